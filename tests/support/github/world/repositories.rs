@@ -1,0 +1,98 @@
+//! Repositories, forks and comments on commits.
+
+use git2::Oid;
+use serde_json::{Value, json};
+
+use super::super::exchange::{Outcome, Refusal};
+use super::super::now;
+use super::{APP_BOT, Activity, CheckRun, ORGANISATION, Pull, RepoId, Store, UserId, World};
+
+pub struct Repository {
+    pub owner: UserId,
+    pub name: String,
+    pub full_name: String,
+    pub parent: Option<RepoId>,
+    pub store: Store,
+    /// The fields that `PATCH /repos/{owner}/{repo}` can change.
+    pub settings: Value,
+    pub rulesets: Vec<Value>,
+    pub pulls: Vec<Pull>,
+    pub check_runs: Vec<CheckRun>,
+    pub activity: Vec<Activity>,
+    pub commit_comments: Vec<CommitComment>,
+}
+
+#[derive(Clone)]
+pub struct CommitComment {
+    pub id: u64,
+    pub author: UserId,
+    pub commit: Oid,
+    pub body: String,
+    pub created_at: i64,
+}
+
+impl World {
+    pub fn create_repository(
+        &mut self,
+        owner: UserId,
+        name: &str,
+        parent: Option<RepoId>,
+    ) -> RepoId {
+        let full_name = format!("{}/{name}", self[owner].login);
+        assert!(
+            self.find_repository(&full_name).is_none(),
+            "{full_name} already exists"
+        );
+        let path = self.folder.join(format!("{full_name}.git"));
+        let store = Store::create(&path, parent.map(|parent| &self[parent].store));
+        self.repositories.push(Repository {
+            owner,
+            name: name.to_owned(),
+            full_name,
+            parent,
+            store,
+            settings: json!({
+                "allow_merge_commit": true, "allow_squash_merge": true, "allow_rebase_merge": true,
+                "allow_auto_merge": false, "allow_update_branch": false,
+                "delete_branch_on_merge": false,
+            }),
+            rulesets: Vec::new(),
+            pulls: Vec::new(),
+            check_runs: Vec::new(),
+            activity: Vec::new(),
+            commit_comments: Vec::new(),
+        });
+        RepoId(self.repositories.len() - 1)
+    }
+
+    pub fn find_repository(&self, full_name: &str) -> Option<RepoId> {
+        let named = |repo: &Repository| repo.full_name.eq_ignore_ascii_case(full_name);
+        self.repositories.iter().position(named).map(RepoId)
+    }
+
+    /// Every repository is private, so one that the caller may not see does not exist.
+    pub fn visible_repository(&self, full_name: &str, user: UserId) -> Outcome<RepoId> {
+        self.find_repository(full_name)
+            .filter(|repo| user != APP_BOT || self[*repo].owner == ORGANISATION)
+            .ok_or_else(Refusal::not_found)
+    }
+
+    pub fn comment_on_commit(
+        &mut self,
+        repo: RepoId,
+        author: UserId,
+        commit: Oid,
+        body: &str,
+    ) -> CommitComment {
+        let comment = CommitComment {
+            id: self.next_id(),
+            author,
+            commit,
+            body: body.to_owned(),
+            created_at: now(),
+        };
+        self[repo].commit_comments.push(comment.clone());
+        self.announce_commit_comment(repo, &comment);
+        comment
+    }
+}
