@@ -1,0 +1,90 @@
+//! The governed paths, and the digest of a change to them.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::CODEOWNERS_PATHS;
+use crate::crypto::Digest;
+use crate::profile::has_profile_extension;
+
+/// The two folders count themselves, so that neither can be swapped for a link.
+pub fn is_governed(path: &str) -> bool {
+    matches!(path.split('/').next(), Some("profiles" | ".countersign")) || CODEOWNERS_PATHS.contains(&path)
+}
+
+pub fn may_hold_governed(folder: &str) -> bool {
+    is_governed(folder) || [".github", "docs"].contains(&folder)
+}
+
+pub fn is_profile(path: &str) -> bool {
+    path.starts_with("profiles/") && has_profile_extension(path)
+}
+
+/// What stands at a governed path.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Content {
+    File(Arc<[u8]>),
+    /// A link, a submodule or an oversized file, known only by its git object id.
+    Irregular {
+        fault: &'static str,
+        object: String,
+    },
+}
+
+impl Content {
+    pub fn bytes(&self) -> Option<&[u8]> {
+        if let Self::File(bytes) = self { Some(bytes) } else { None }
+    }
+
+    fn name(&self) -> String {
+        match self {
+            Self::File(bytes) => Digest::of(bytes).to_string(),
+            Self::Irregular { object, .. } => format!("git:{object}"),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct FileChange {
+    pub path: String,
+    pub old: Option<Content>,
+    pub new: Option<Content>,
+}
+
+/// A changed path with the digests of its old and new content.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct PathChange {
+    pub path: String,
+    pub old: Option<String>,
+    pub new: Option<String>,
+}
+
+/// The governed paths that a pull request or a commit changes, in byte order.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Change(pub Vec<PathChange>);
+
+impl Change {
+    pub fn of(files: &[FileChange]) -> Self {
+        let name = |content: &Option<Content>| content.as_ref().map(Content::name);
+        let mut paths: Vec<_> = files
+            .iter()
+            .map(|file| PathChange { path: file.path.clone(), old: name(&file.old), new: name(&file.new) })
+            .collect();
+        paths.sort_by(|a, b| a.path.cmp(&b.path));
+        Self(paths)
+    }
+
+    /// The bytes behind the change digest, as `docs/formats.md` fixes them.
+    pub fn canonical(&self) -> String {
+        let line = |change: &PathChange| {
+            let [old, new] = [&change.old, &change.new].map(|content| content.as_deref().unwrap_or("-"));
+            format!("{old} {new} {}\n", serde_json::Value::from(change.path.as_str()))
+        };
+        std::iter::once("countersign change v1\n".to_owned()).chain(self.0.iter().map(line)).collect()
+    }
+
+    pub fn digest(&self) -> Digest {
+        Digest::of(self.canonical())
+    }
+}

@@ -1,0 +1,139 @@
+//! One signed statement: who signed it, and whether it says what it must.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Decision, Governance, Ground, Outcome, PullReview, Role, Signed, Target, Team};
+use crate::crypto::{Digest, Namespace, Signature};
+use crate::rules::Tier;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Account {
+    pub id: u64,
+    pub login: String,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub bot: bool,
+}
+
+/// Each team's active members.
+pub type Teams = BTreeMap<Team, Vec<Account>>;
+
+/// A signed statement that was found valid, with the membership seen at the time.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Endorsement {
+    /// The id of the review or commit comment that carried it.
+    pub review: u64,
+    pub account: Account,
+    #[serde(flatten)]
+    pub signed: Signed,
+    /// The key's fingerprint.
+    pub key: String,
+    pub teams: Vec<Team>,
+}
+
+impl Endorsement {
+    pub fn id(&self) -> Digest {
+        self.signed.statement.id()
+    }
+
+    /// Checks who signed, and takes the role's teams that they are on.
+    pub(super) fn new(
+        review: u64,
+        account: &Account,
+        signed: Signed,
+        governance: &Governance,
+        teams: &Teams,
+    ) -> Result<Self, Ground> {
+        let key = verified_key(&signed, account, governance)?;
+        let listed = governance.policy().map_or(&[][..], |policy| policy.teams(signed.statement.role));
+        Ok(Self { review, account: account.clone(), signed, key, teams: memberships(account, listed, teams) })
+    }
+
+    /// Checks the signature again, against the keys of `governance`.
+    pub fn check_signature(&self, governance: &Governance) -> Result<(), Ground> {
+        let key = verified_key(&self.signed, &self.account, governance)?;
+        require(key == self.key, Ground::UnlistedKey)
+    }
+
+    /// Whether this approves exactly `outcome`. The gate and the auditor ask the same.
+    pub fn check_approves(
+        &self,
+        repository: &str,
+        number: u64,
+        outcome: &Outcome,
+        governance: &Governance,
+    ) -> Result<(), Ground> {
+        let statement = &self.signed.statement;
+        require(statement.decision == Decision::Approve && statement.role != Role::Committee, Ground::WrongDecision)?;
+        self.check_names(repository, number, outcome)?;
+        require(outcome.tier() < Tier::Four, Ground::TierFour)?;
+        require(statement.tier() >= Some(outcome.tier()), Ground::TierLowered)?;
+        require(!outcome.has_alarms() || statement.reason.contains(char::is_alphanumeric), Ground::NoReason)?;
+        let owns =
+            |path: &String| governance.teams_for(statement.role, path).iter().any(|team| self.teams.contains(team));
+        require(outcome.needs.keys().any(owns), Ground::NotOnTeam)
+    }
+
+    pub(super) fn check_names(&self, repository: &str, number: u64, outcome: &Outcome) -> Result<(), Ground> {
+        let statement = &self.signed.statement;
+        let Target::PullRequest { number: named, review, .. } = statement.target else {
+            return Err(Ground::WrongTarget);
+        };
+        require(statement.repository.eq_ignore_ascii_case(repository) && named == number, Ground::WrongTarget)?;
+        require(statement.change == outcome.change.digest(), Ground::Superseded)?;
+        require(review == outcome.digest(), Ground::OutcomeChanged)
+    }
+
+    /// Whether this is the committee's word on `change`.
+    pub fn check_committee(&self, repository: &str, change: Digest, governance: &Governance) -> Result<(), Ground> {
+        let statement = &self.signed.statement;
+        require(statement.role == Role::Committee && statement.decision != Decision::Approve, Ground::WrongDecision)?;
+        require(statement.repository.eq_ignore_ascii_case(repository), Ground::WrongTarget)?;
+        require(statement.change == change, Ground::Superseded)?;
+        require(statement.reason.contains(char::is_alphanumeric), Ground::NoReason)?;
+        let listed = governance.policy().map_or(&[][..], |policy| policy.teams(Role::Committee));
+        require(self.teams.iter().any(|team| listed.contains(team)), Ground::NotOnTeam)
+    }
+}
+
+pub(super) fn require(holds: bool, otherwise: Ground) -> Result<(), Ground> {
+    if holds { Ok(()) } else { Err(otherwise) }
+}
+
+pub(super) fn verified_key(signed: &Signed, account: &Account, governance: &Governance) -> Result<String, Ground> {
+    require(!account.bot, Ground::Bot)?;
+    require(signed.statement.signer.eq_ignore_ascii_case(&account.login), Ground::WrongSigner)?;
+    let signature =
+        Signature::verify(&signed.signature, Namespace::Countersign, signed.statement.to_string().as_bytes());
+    let signature = signature.map_err(|error| Ground::BadSignature(error.to_string()))?;
+    require(governance.signers().allows(&account.login, Namespace::Countersign, signature.key()), Ground::UnlistedKey)?;
+    Ok(signature.fingerprint())
+}
+
+pub(super) fn memberships<'a>(
+    account: &Account,
+    among: impl IntoIterator<Item = &'a Team>,
+    teams: &Teams,
+) -> Vec<Team> {
+    let is_member =
+        |team: &&Team| teams.get(*team).is_some_and(|members| members.iter().any(|member| member.id == account.id));
+    among.into_iter().filter(is_member).cloned().collect::<BTreeSet<_>>().into_iter().collect()
+}
+
+/// The committee's outcome for an unapproved `commit`, from a comment on it. `before` is the
+/// governance of the commit's parent, so a bypass cannot add the key that excuses it.
+pub fn committee_endorsement(
+    comment: &PullReview,
+    repository: &str,
+    commit: &str,
+    change: Digest,
+    before: &Governance,
+    teams: &Teams,
+) -> Result<Endorsement, Ground> {
+    let account = comment.account.as_ref().ok_or(Ground::DeletedAccount)?;
+    let signed = Signed::find(&comment.body).ok_or(Ground::Unsigned)?.map_err(Ground::Malformed)?;
+    require(signed.statement.target == Target::Commit(commit.into()), Ground::WrongTarget)?;
+    let endorsement = Endorsement::new(comment.id, account, signed, before, teams)?;
+    endorsement.check_committee(repository, change, before).map(|()| endorsement)
+}

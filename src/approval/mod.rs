@@ -1,0 +1,26 @@
+//! Who must sign a change, what they sign, and whether the gate opens.
+
+mod change;
+mod denial;
+mod endorsement;
+mod gate;
+mod governance;
+mod outcome;
+mod owners;
+mod policy;
+mod proposal;
+mod seats;
+mod statement;
+mod tally;
+
+pub use change::{Change, Content, FileChange, PathChange, is_governed, is_profile, may_hold_governed};
+pub use denial::{Denial, Ground};
+pub use endorsement::{Account, Endorsement, Teams, committee_endorsement};
+pub use gate::{Circumstances, Models, Standing, decide};
+pub use governance::{CODEOWNERS_PATHS, Fault, Governance, POLICY_PATH, RULES_FOLDER, SIGNERS_PATH, Snapshot};
+pub use outcome::{AgentOutcome, Outcome};
+pub use policy::{ModelUse, Policy, Role, Team};
+pub use proposal::Proposal;
+pub use seats::{Seat, Seating, all_seats};
+pub use statement::{Decision, Signed, Statement, Target};
+pub use tally::{Hearing, Involved, Objection, PullReview, ReviewState, Tally, Withdrawal};

@@ -1,0 +1,128 @@
+//! `.countersign/policy.yaml`.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// A registry's approval policy.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Policy {
+    /// The version of this format.
+    #[schemars(extend("enum" = [1]))]
+    pub version: u32,
+    /// The teams that may fill each role. CODEOWNERS says which of them answers for a path.
+    pub roles: Roles,
+    /// How long an approval lasts.
+    #[serde(default = "a_year")]
+    #[schemars(range(min = 1, max = 3650))]
+    pub approval_days: u32,
+    /// Whether a profile must have the two models' review.
+    #[serde(default)]
+    pub models: ModelUse,
+}
+
+fn a_year() -> u32 {
+    365
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Roles {
+    /// Signs every change.
+    #[schemars(length(min = 1))]
+    appsec: Vec<Team>,
+    /// Countersigns Tier 3, and changes to the policy, keys, rules and CODEOWNERS.
+    #[schemars(length(min = 1))]
+    model_risk: Vec<Team>,
+    /// Receives Tier 4, and grants exceptions.
+    #[schemars(length(min = 1))]
+    committee: Vec<Team>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum ModelUse {
+    /// A review without both models blocks.
+    #[default]
+    Required,
+    /// Rules and screens only.
+    Off,
+}
+
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::EnumString,
+    strum::VariantArray,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Role {
+    Appsec,
+    ModelRisk,
+    Committee,
+}
+
+impl Role {
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Appsec => "AppSec",
+            Self::ModelRisk => "Model Risk",
+            Self::Committee => "the review committee",
+        }
+    }
+}
+
+/// A GitHub team, as organisation/slug.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(from = "String")]
+#[schemars(extend("pattern" = "^@?[A-Za-z0-9][A-Za-z0-9_-]*/[A-Za-z0-9_-][A-Za-z0-9_.-]*$"))]
+#[schemars(extend("patternErrorMessage" = "teams written as organisation/team"))]
+pub struct Team(String);
+
+impl From<String> for Team {
+    fn from(name: String) -> Self {
+        Self(name.trim_start_matches('@').to_ascii_lowercase())
+    }
+}
+
+impl Team {
+    /// The organisation and the slug.
+    pub fn parts(&self) -> (&str, &str) {
+        self.0.split_once('/').unwrap_or(("", &self.0))
+    }
+}
+
+impl fmt::Display for Team {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
+
+impl Policy {
+    pub fn teams(&self, role: Role) -> &[Team] {
+        match role {
+            Role::Appsec => &self.roles.appsec,
+            Role::ModelRisk => &self.roles.model_risk,
+            Role::Committee => &self.roles.committee,
+        }
+    }
+
+    pub fn all_teams(&self) -> impl Iterator<Item = &Team> {
+        self.roles.appsec.iter().chain(&self.roles.model_risk).chain(&self.roles.committee)
+    }
+
+    pub fn approval_lasts(&self) -> jiff::SignedDuration {
+        jiff::SignedDuration::from_hours(24 * i64::from(self.approval_days))
+    }
+}

@@ -1,0 +1,83 @@
+//! Which signatures a change needs, and which of them a set of approvals supplies.
+
+use std::collections::BTreeMap;
+
+use super::{Endorsement, Governance, Ground, Outcome, Role, Team};
+use crate::rules::Tier;
+
+/// One signature that is needed: from a member of any of `teams`, for `paths`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Seat {
+    pub role: Role,
+    /// Empty if CODEOWNERS gives these paths no team for the role.
+    pub teams: Vec<Team>,
+    pub paths: Vec<String>,
+}
+
+impl Seat {
+    fn is_filled_by(&self, approval: &Endorsement) -> bool {
+        approval.signed.statement.role == self.role && self.teams.iter().any(|team| approval.teams.contains(team))
+    }
+}
+
+/// The seats of a change whose tier a signer has put at `tier`. A raise applies to every path.
+pub fn all_seats(outcome: &Outcome, governance: &Governance, tier: Tier) -> Vec<Seat> {
+    let raised = (tier > outcome.tier()).then_some(tier);
+    let mut seats = BTreeMap::<_, Vec<String>>::new();
+    for (path, needed) in &outcome.needs {
+        let roles: &[Role] =
+            if raised.unwrap_or(*needed) >= Tier::Three { &[Role::Appsec, Role::ModelRisk] } else { &[Role::Appsec] };
+        roles
+            .iter()
+            .for_each(|role| seats.entry((*role, governance.teams_for(*role, path))).or_default().push(path.clone()));
+    }
+    seats.into_iter().map(|((role, teams), paths)| Seat { role, teams, paths }).collect()
+}
+
+/// Approvals that are each valid, taken together.
+#[derive(Clone, Debug)]
+pub struct Seating {
+    /// The review's tier, or the highest that a signer named.
+    pub tier: Tier,
+    pub counted: Vec<Endorsement>,
+    pub uncounted: Vec<(Endorsement, Ground)>,
+    /// AppSec's seats come first.
+    pub open: Vec<Seat>,
+}
+
+impl Seating {
+    pub fn new(outcome: &Outcome, governance: &Governance, approvals: Vec<Endorsement>) -> Self {
+        let tier =
+            approvals.iter().filter_map(|approval| approval.signed.statement.tier()).fold(outcome.tier(), Tier::max);
+        let mut open = all_seats(outcome, governance, tier);
+        let (first, second): (Vec<_>, Vec<_>) =
+            approvals.into_iter().partition(|approval| approval.signed.statement.role == Role::Appsec);
+        let (mut counted, mut uncounted) = (first.clone(), Vec::new());
+        for approval in second {
+            let followed = || first.iter().filter(|earlier| approval.signed.statement.follows.contains(&earlier.id()));
+            let is_other_person =
+                |earlier: &&Endorsement| earlier.account.id != approval.account.id && earlier.key != approval.key;
+            let appsec_seats = || open.iter().filter(|seat| seat.role == Role::Appsec);
+            if !appsec_seats().all(|seat| followed().any(|earlier| seat.is_filled_by(earlier))) {
+                uncounted.push((approval, Ground::OutOfOrder));
+            } else if !appsec_seats()
+                .all(|seat| followed().filter(is_other_person).any(|earlier| seat.is_filled_by(earlier)))
+            {
+                uncounted.push((approval, Ground::SamePerson));
+            } else {
+                counted.push(approval);
+            }
+        }
+        open.retain(|seat| !counted.iter().any(|approval| seat.is_filled_by(approval)));
+        Self { tier, counted, uncounted, open }
+    }
+
+    pub fn is_complete(&self) -> bool {
+        self.open.is_empty() && self.tier < Tier::Four
+    }
+
+    /// The open seats whose turn it is.
+    pub fn next(&self) -> impl Iterator<Item = &Seat> {
+        self.open.iter().filter(|seat| Some(seat.role) == self.open.first().map(|first| first.role))
+    }
+}

@@ -1,0 +1,129 @@
+//! Bounds spend: a call's worst case is set aside before it is made.
+
+use jiff::Timestamp;
+use jiff::civil::Date;
+use jiff::tz::Offset;
+use parking_lot::Mutex;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use tokio::sync::Notify;
+
+use crate::review::Stop;
+
+/// Limits on model spend, in US dollars.
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct BudgetSettings {
+    /// For one attempt on one profile.
+    #[schemars(range(min = 0))]
+    pub per_review: f64,
+    /// For a day (UTC), over all repositories.
+    #[schemars(range(min = 0))]
+    pub per_day: f64,
+}
+
+impl Default for BudgetSettings {
+    fn default() -> Self {
+        Self { per_review: 0.05, per_day: 5.0 }
+    }
+}
+
+#[derive(Default)]
+struct Account {
+    spent: f64,
+    reserved: f64,
+}
+
+pub struct Ledger {
+    pub limits: BudgetSettings,
+    today: Mutex<(Date, Account)>,
+    settled: Notify,
+}
+
+impl Ledger {
+    pub(super) fn new(limits: BudgetSettings) -> Self {
+        Self { limits, today: Mutex::default(), settled: Notify::new() }
+    }
+
+    fn with_today<T>(&self, action: impl FnOnce(Date, &mut Account) -> T) -> T {
+        let now = Offset::UTC.to_datetime(Timestamp::now()).date();
+        let (day, account) = &mut *self.today.lock();
+        if *day != now {
+            (*day, account.spent) = (now, 0.0);
+        }
+        action(now, account)
+    }
+
+    /// Counts what was spent before this process started, which `on` looks up for a day.
+    pub fn carry_over(&self, on: impl FnOnce(Date) -> f64) {
+        self.with_today(|day, account| account.spent += on(day));
+    }
+
+    pub fn spent_today(&self) -> f64 {
+        self.with_today(|_, account| account.spent)
+    }
+
+    pub(super) fn open_review(&self) -> Allowance<'_> {
+        Allowance { ledger: self, review: Mutex::default() }
+    }
+}
+
+/// One review's share of the budget.
+pub(super) struct Allowance<'a> {
+    ledger: &'a Ledger,
+    review: Mutex<Account>,
+}
+
+impl Allowance<'_> {
+    /// Sets `usd` aside. If only other calls' reservations stand in the way, waits for those to settle.
+    pub async fn reserve(&self, usd: f64) -> Result<Reservation<'_>, Stop> {
+        let limits = self.ledger.limits;
+        loop {
+            let settled = self.ledger.settled.notified();
+            let granted = self.ledger.with_today(|_, day| {
+                let review = &mut *self.review.lock();
+                if review.spent + usd > limits.per_review {
+                    return Err(Stop::ReviewBudget);
+                }
+                if day.spent + usd > limits.per_day {
+                    return Err(Stop::DayBudget);
+                }
+                let fits = |account: &Account, limit| {
+                    account.spent + account.reserved + usd <= limit || account.reserved < 1e-9
+                };
+                let granted = fits(review, limits.per_review) && fits(day, limits.per_day);
+                [review, day].into_iter().filter(|_| granted).for_each(|account| account.reserved += usd);
+                Ok(granted)
+            });
+            if granted? {
+                return Ok(Reservation { allowance: self, reserved: usd, cost: usd });
+            }
+            settled.await;
+        }
+    }
+}
+
+/// Money set aside for a call. If the call is abandoned, all of it counts as spent.
+pub(super) struct Reservation<'a> {
+    allowance: &'a Allowance<'a>,
+    reserved: f64,
+    cost: f64,
+}
+
+impl Reservation<'_> {
+    pub fn settle(mut self, cost: f64) {
+        self.cost = cost;
+    }
+}
+
+impl Drop for Reservation<'_> {
+    fn drop(&mut self) {
+        self.allowance.ledger.with_today(|_, day| {
+            for account in [&mut *self.allowance.review.lock(), day] {
+                account.reserved -= self.reserved;
+                account.spent += self.cost;
+            }
+        });
+        self.allowance.ledger.settled.notify_waiters();
+    }
+}

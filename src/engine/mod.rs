@@ -1,0 +1,158 @@
+//! Drives the two model rounds within the budget. Earlier answers come in as a value.
+
+mod budget;
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use parking_lot::Mutex;
+
+pub use budget::BudgetSettings;
+use budget::{Allowance, Ledger};
+
+use crate::crypto::Digest;
+use crate::models::{Failure, Model, ModelSettings};
+use crate::review::{
+    AgentReview, Answer, Call, Consultation, Opinion, Prompt, Stop, VerdictRound, blind_prompt, prompts_digest,
+};
+use crate::rules::{RuleSet, Source, Subject};
+
+/// Requests to one endpoint for one answer.
+const TRIES: u32 = 3;
+const FIRST_BACKOFF: Duration = Duration::from_millis(400);
+const LONGEST_WAIT: Duration = Duration::from_secs(30);
+/// Reviews in progress at once, which keeps a burst inside providers' rate limits.
+const AT_ONCE: usize = 16;
+
+pub struct Engine {
+    reviewer: Vec<Model>,
+    checker: Vec<Model>,
+    pub ledger: Ledger,
+    places: tokio::sync::Semaphore,
+}
+
+/// One agent to be put to the models.
+pub struct Case<'a> {
+    pub subject: &'a Subject,
+    /// Its review by the rules.
+    pub review: &'a AgentReview,
+    pub rules: &'a RuleSet,
+    /// Earlier attempts on the same content.
+    pub earlier: &'a [Consultation],
+    /// Ask again even where an answer is in hand.
+    pub rerun: bool,
+}
+
+impl Engine {
+    pub fn new(models: &ModelSettings, budget: BudgetSettings) -> Result<Self> {
+        models.check_vendors()?;
+        let connect = |role: &str, endpoints: &mut dyn Iterator<Item = _>| -> Result<Vec<_>> {
+            let keys = [format!("models.{role}"), format!("models.{role}.fallback")];
+            endpoints.zip(keys).map(|(endpoint, key)| Model::new(endpoint).context(key)).collect()
+        };
+        Ok(Self {
+            reviewer: connect("reviewer", &mut models.reviewer.endpoints())?,
+            checker: connect("checker", &mut models.checker.endpoints())?,
+            ledger: Ledger::new(budget),
+            places: tokio::sync::Semaphore::new(AT_ONCE),
+        })
+    }
+
+    pub fn models(&self, role: Source) -> &[Model] {
+        if role == Source::Reviewer { &self.reviewer } else { &self.checker }
+    }
+
+    /// Gets whatever answers are missing. `None` if the profile must not be shown to a model.
+    pub async fn consult(&self, case: Case<'_>) -> Option<Consultation> {
+        let profile = case.subject.valid().filter(|_| case.review.is_sound())?;
+        let _place = self.places.acquire().await.ok()?;
+        let session = Session { engine: self, allowance: self.ledger.open_review(), calls: Mutex::default() };
+        let prompt = blind_prompt(profile, case.review, case.rules);
+        let blind = async |role| {
+            if !case.rerun && case.earlier.iter().any(|attempt| attempt.opinion(role).is_some()) {
+                return Ok(None);
+            }
+            let (model, answer) = session.ask(role, &prompt, Answer::parse).await?;
+            Ok(Some(Opinion { model: model.endpoint.model.clone(), vendor: model.endpoint.vendor.clone(), answer }))
+        };
+        let (reviewer, checker): (Result<_, Stop>, _) = tokio::join!(blind(Source::Reviewer), blind(Source::Checker));
+        let mut attempt = Consultation {
+            content: Digest::of_json(profile),
+            prompts: prompts_digest(),
+            stopped: reviewer.as_ref().err().or(checker.as_ref().err()).cloned(),
+            reviewer: reviewer.unwrap_or_default(),
+            checker: checker.unwrap_or_default(),
+            verdicts: None,
+            calls: Vec::new(),
+        };
+        let so_far = [case.earlier, std::slice::from_ref(&attempt)].concat();
+        if let Some(round) = VerdictRound::new(case.subject, case.rules, &so_far).filter(|_| attempt.stopped.is_none())
+        {
+            match session.ask(Source::Checker, &round.prompt, |text| round.read(text)).await {
+                Ok((_, verdicts)) => attempt.verdicts = Some(verdicts),
+                Err(stop) => attempt.stopped = Some(stop),
+            }
+        }
+        attempt.calls = session.calls.into_inner();
+        Some(attempt)
+    }
+}
+
+/// The calls of one attempt, and what they may still spend.
+struct Session<'a> {
+    engine: &'a Engine,
+    allowance: Allowance<'a>,
+    calls: Mutex<Vec<Call>>,
+}
+
+impl<'a> Session<'a> {
+    /// Asks the role's endpoint, retrying what may pass, and then its fallback.
+    async fn ask<T>(
+        &self,
+        role: Source,
+        prompt: &Prompt,
+        read: impl Fn(&str) -> Result<T, String>,
+    ) -> Result<(&'a Model, T), Stop> {
+        let mut causes = Vec::new();
+        for model in self.engine.models(role) {
+            for tries in 1..=TRIES {
+                let failure = match self.call(role, model, prompt, &read).await? {
+                    Ok(answer) => return Ok((model, answer)),
+                    Err(failure) => failure,
+                };
+                match failure.retry_after.filter(|wait| *wait <= LONGEST_WAIT && tries < TRIES) {
+                    Some(wait) => tokio::time::sleep(wait.max(FIRST_BACKOFF * tries)).await,
+                    None => {
+                        causes.push(format!("{role} ({}): {}", model.endpoint.model, failure.cause));
+                        break;
+                    }
+                }
+            }
+        }
+        Err(Stop::Failed(causes.join("; ")))
+    }
+
+    async fn call<T>(
+        &self,
+        role: Source,
+        model: &Model,
+        prompt: &Prompt,
+        read: impl Fn(&str) -> Result<T, String>,
+    ) -> Result<Result<T, Failure>, Stop> {
+        let reservation = self.allowance.reserve(model.worst_case(prompt)).await?;
+        let started = Instant::now();
+        let reply = model.ask(prompt).await;
+        reservation.settle(reply.usd);
+        let answer = reply.text.and_then(|text| read(&text).map_err(Failure::lasting));
+        self.calls.lock().push(Call {
+            role,
+            model: model.endpoint.model.clone(),
+            input_tokens: reply.usage.input,
+            output_tokens: reply.usage.output,
+            usd: reply.usd,
+            milliseconds: started.elapsed().as_millis() as u64,
+            failure: answer.as_ref().err().map(|failure| failure.cause.clone()),
+        });
+        Ok(answer)
+    }
+}

@@ -1,0 +1,294 @@
+//! A YAML or JSON file as a tree that remembers where each value was written.
+
+use std::collections::HashSet;
+use std::fmt;
+use std::ops::Range;
+
+use serde::de::{self, Deserializer, MapAccess, SeqAccess, Visitor};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use serde_saphyr::{Location, Spanned, UserMessageFormatter};
+
+/// The largest file that is read at all.
+pub const MAX_FILE_BYTES: usize = 4 << 20;
+
+/// A place in a file: the line it starts on, and its bytes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Span {
+    pub line: u32,
+    start: u32,
+    end: u32,
+}
+
+impl Span {
+    pub fn within(text: &str, bytes: Range<usize>) -> Self {
+        Self::after(Self { line: 1, start: 0, end: 0 }, text, bytes)
+    }
+
+    fn after(earlier: Self, text: &str, bytes: Range<usize>) -> Self {
+        let between = text.get(earlier.start as usize..bytes.start).unwrap_or_default();
+        let line = earlier.line + between.matches('\n').count() as u32;
+        Self { line, start: bytes.start as u32, end: bytes.end as u32 }
+    }
+
+    pub fn bytes(self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+}
+
+impl From<Location> for Span {
+    fn from(location: Location) -> Self {
+        let start = location.span().byte_offset().unwrap_or(0) as u32;
+        let end = start + location.span().byte_len().unwrap_or(0) as u32;
+        Self { line: (location.line() as u32).max(1), start, end }
+    }
+}
+
+/// A mistake in a file that someone wrote.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Problem {
+    pub message: String,
+    pub line: u32,
+    #[serde(skip)]
+    pub span: Option<Span>,
+}
+
+impl Problem {
+    pub fn on_line(line: u32, message: impl Into<String>) -> Self {
+        Self { message: message.into(), line, span: None }
+    }
+
+    pub fn at(span: Span, message: impl Into<String>) -> Self {
+        Self { message: message.into(), line: span.line, span: Some(span) }
+    }
+
+    /// One `path:line: cause` line for each problem.
+    pub fn list(path: &str, problems: &[Self]) -> String {
+        let lines = problems.iter().map(|p| format!("{path}:{}: {}", p.line, p.message));
+        lines.collect::<Vec<_>>().join("\n")
+    }
+}
+
+/// Turns a file's bytes into text: UTF-8, or whatever a byte order mark announces.
+pub fn decode(bytes: &[u8]) -> Result<String, Problem> {
+    if bytes.len() > MAX_FILE_BYTES {
+        return Err(Problem::on_line(1, "the file is larger than the limit of 4 MiB"));
+    }
+    let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
+    match text.find(|c| c == '\0' || malformed && c == char::REPLACEMENT_CHARACTER) {
+        Some(at) => Err(Problem::on_line(
+            Span::within(&text, at..at).line,
+            "this line is not UTF-8 text; save the file as UTF-8",
+        )),
+        None => Ok(text.into_owned()),
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct Node {
+    pub content: Content,
+    pub span: Span,
+    key_span: Option<Span>,
+}
+
+#[derive(Debug)]
+pub(super) enum Content {
+    Scalar(Value),
+    List(Vec<Node>),
+    Map(Vec<(String, Node)>),
+}
+
+/// A parsed file. Fields are addressed by JSON pointer.
+#[derive(Debug)]
+pub struct Document {
+    text: String,
+    pub(super) root: Node,
+}
+
+impl Document {
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, Problem> {
+        Self::parse(decode(bytes)?)
+    }
+
+    pub fn parse(text: String) -> Result<Self, Problem> {
+        let options = serde_saphyr::options! {
+            // `yes` and `007` stay text here; the schema decides what they mean.
+            strict_booleans: true,
+            leading_zero_numbers_as_strings: true,
+            emit_comments: false,
+            with_snippet: false,
+            alias_limits: serde_saphyr::alias_limits! { max_total_replayed_events: 100_000 },
+            budget: serde_saphyr::budget! {
+                max_depth: 64,
+                max_nodes: 250_000,
+                max_aliases: 10_000,
+                max_total_scalar_bytes: 2 * MAX_FILE_BYTES,
+                enforce_alias_anchor_ratio: false,
+            },
+        };
+        match serde_saphyr::from_str_with_options::<Spanned<Content>>(&text, options) {
+            Ok(root) => Ok(Self { root: root.into(), text }),
+            Err(error) => Err(syntax_problem(&error)),
+        }
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    fn node(&self, pointer: &str) -> Option<&Node> {
+        pointer.split('/').skip(1).try_fold(&self.root, |node, step| match &node.content {
+            Content::List(items) => items.get(step.parse::<usize>().ok()?),
+            Content::Map(fields) => fields.iter().find(|(key, _)| key == step).map(|(_, n)| n),
+            Content::Scalar(_) => None,
+        })
+    }
+
+    /// A scalar as its author wrote it, with its place. `None` for anything else.
+    pub fn scalar(&self, pointer: &str) -> Option<(&str, Span)> {
+        let node = self.node(pointer)?;
+        Some((self.spelling(node)?, node.span))
+    }
+
+    pub(super) fn spelling<'a>(&'a self, node: &'a Node) -> Option<&'a str> {
+        match &node.content {
+            Content::Scalar(Value::String(text)) => Some(text),
+            Content::Scalar(Value::Null) | Content::List(_) | Content::Map(_) => None,
+            Content::Scalar(_) => self.text.get(node.span.bytes()),
+        }
+    }
+
+    /// How many items the list at `pointer` has; none if it is no list.
+    pub fn length(&self, pointer: &str) -> usize {
+        match self.node(pointer).map(|node| &node.content) {
+            Some(Content::List(items)) => items.len(),
+            _ => 0,
+        }
+    }
+
+    /// The place of a field, or of its nearest ancestor if the field was left out.
+    pub fn locate(&self, pointer: &str) -> Span {
+        match (self.node(pointer), pointer.rsplit_once('/')) {
+            (Some(node), _) if self.spelling(node).is_some() => node.span,
+            (Some(node), _) => node.key_span.unwrap_or(node.span),
+            (None, Some((parent, _))) => self.locate(parent),
+            (None, None) => self.root.span,
+        }
+    }
+
+    pub(super) fn locate_key(&self, parent: &str, key: &str) -> Span {
+        let field = self.node(&format!("{parent}/{key}"));
+        field.and_then(|node| node.key_span).unwrap_or_else(|| self.locate(parent))
+    }
+
+    /// Where part of a value was written, however the lines around it were folded.
+    pub fn locate_part(&self, pointer: &str, part: &str) -> Span {
+        let whole = self.locate(pointer);
+        let written = self.text.get(whole.bytes()).unwrap_or_default();
+        let visible = || written.char_indices().filter(|(_, c)| !c.is_whitespace());
+        let squeezed: String = visible().map(|(_, c)| c).collect();
+        let wanted: String = part.split_whitespace().collect();
+        let found = squeezed.find(&wanted).and_then(|at| {
+            let mut matched = visible().skip(squeezed[..at].chars().count()).take(wanted.chars().count());
+            let first = matched.next()?;
+            let last = matched.last().unwrap_or(first);
+            let offset = whole.start as usize;
+            Some(Span::after(whole, &self.text, offset + first.0..offset + last.0 + last.1.len_utf8()))
+        });
+        found.unwrap_or(whole)
+    }
+
+    pub fn problem(&self, pointer: &str, message: impl Into<String>) -> Problem {
+        Problem::at(self.locate(pointer), message)
+    }
+
+    /// The pointers and values of `field` that repeat an earlier item's, in the list at `list`.
+    pub fn repeats(&self, list: &str, field: &str) -> Vec<(String, &str)> {
+        let mut seen = HashSet::new();
+        let pointers = (0..self.length(list)).map(|index| format!("{list}/{index}/{field}"));
+        let values = pointers.filter_map(|at| self.scalar(&at).map(|(value, _)| (at, value)));
+        values.filter(|(_, value)| !seen.insert(*value)).collect()
+    }
+
+    /// Calls `visit` with every text in the tree, keys included, and its place.
+    pub fn each_text(&self, mut visit: impl FnMut(&str, Span)) {
+        let mut pending = vec![&self.root];
+        while let Some(node) = pending.pop() {
+            match &node.content {
+                Content::Scalar(value) => visit(value.as_str().unwrap_or_default(), node.span),
+                Content::List(items) => pending.extend(items),
+                Content::Map(fields) => {
+                    for (key, field) in fields {
+                        visit(key, field.key_span.unwrap_or(field.span));
+                        pending.push(field);
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn syntax_problem(error: &serde_saphyr::Error) -> Problem {
+    let rendered = error.render_with_formatter(&UserMessageFormatter);
+    let cause = rendered.split(" at line ").next().unwrap_or(&rendered);
+    let message = match error.budget_breach() {
+        Some(breach) => format!("the file is past a limit on nesting, values or aliases: {breach:?}"),
+        None => cause.to_owned(),
+    };
+    match error.location() {
+        Some(location) => Problem::at(location.into(), message),
+        None => Problem::on_line(1, message),
+    }
+}
+
+impl From<Spanned<Content>> for Node {
+    fn from(spanned: Spanned<Content>) -> Self {
+        Self { content: spanned.value, span: spanned.defined.into(), key_span: None }
+    }
+}
+
+impl<'de> Deserialize<'de> for Content {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(ContentVisitor)
+    }
+}
+
+struct ContentVisitor;
+
+macro_rules! scalars {
+    ($($method:ident($kind:ty)),*) => {$(
+        fn $method<E: de::Error>(self, value: $kind) -> Result<Content, E> {
+            Ok(Content::Scalar(value.into()))
+        }
+    )*};
+}
+
+impl<'de> Visitor<'de> for ContentVisitor {
+    type Value = Content;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("a value")
+    }
+
+    scalars!(visit_bool(bool), visit_i64(i64), visit_u64(u64), visit_f64(f64), visit_str(&str), visit_string(String));
+
+    fn visit_unit<E: de::Error>(self) -> Result<Content, E> {
+        Ok(Content::Scalar(Value::Null))
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Content, A::Error> {
+        let mut items = Vec::new();
+        while let Some(item) = list.next_element::<Spanned<Content>>()? {
+            items.push(item.into());
+        }
+        Ok(Content::List(items))
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Content, A::Error> {
+        let mut fields = Vec::new();
+        while let Some((key, value)) = map.next_entry::<Spanned<String>, Spanned<Content>>()? {
+            fields.push((key.value, Node { key_span: Some(key.defined.into()), ..value.into() }));
+        }
+        Ok(Content::Map(fields))
+    }
+}

@@ -1,0 +1,38 @@
+//! Agent profiles: their types, their schema, and the strict reader that every hand-written file goes through.
+
+mod document;
+mod form;
+pub mod import;
+mod types;
+mod vocabulary;
+pub mod words;
+
+pub use document::{Document, MAX_FILE_BYTES, Problem, Span, decode};
+pub use form::{Form, did_you_mean, schema_of};
+pub use types::*;
+pub use vocabulary::*;
+
+use std::sync::LazyLock;
+
+/// The reader for profiles, and the source of `schemas/profile.schema.json`.
+pub static PROFILE: LazyLock<Form<Profile>> = LazyLock::new(Form::new);
+
+/// Reads a profile, reporting every mistake at once.
+pub fn read(document: &Document) -> Result<Profile, Vec<Problem>> {
+    let repeats = document.repeats("/tools", "name").into_iter();
+    let mut problems: Vec<_> = repeats
+        .map(|(pointer, name)| document.problem(&pointer, format!("another tool is already named `{name}`")))
+        .collect();
+    match PROFILE.read(document) {
+        Ok(profile) if problems.is_empty() => return Ok(profile),
+        Ok(_) => {}
+        Err(others) => problems.extend(others),
+    }
+    problems.sort_by_key(|problem| problem.line);
+    Err(problems)
+}
+
+/// Whether a file's name marks it as a profile.
+pub fn has_profile_extension(path: &str) -> bool {
+    [".yaml", ".yml", ".json"].iter().any(|ending| path.ends_with(ending))
+}

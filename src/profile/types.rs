@@ -1,0 +1,256 @@
+//! The profile, as builders write it. The comments become the editor's hints.
+//!
+//! Stored model answers are keyed by the serialised profile, so a new field must be optional and
+//! skipped when absent.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::vocabulary::*;
+
+/// One AI agent: what it is for, what it can reach, and how it is controlled.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Profile {
+    /// The version of this format.
+    #[schemars(extend("enum" = [1]))]
+    pub version: u32,
+    /// The agent's identity, unique in the registry: lower-case letters, digits and hyphens.
+    #[schemars(pattern(r"^[a-z0-9][a-z0-9-]*$"), length(max = 100))]
+    #[schemars(extend("patternErrorMessage" = "lower-case letters, digits and hyphens"))]
+    pub name: String,
+    /// The team that answers for the agent.
+    #[schemars(length(min = 1))]
+    pub owner: String,
+    /// What the agent is for, in a sentence.
+    #[schemars(length(min = 1))]
+    pub purpose: String,
+    /// How it works, at any length.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub description: Option<String>,
+    /// The system prompt.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub instructions: Option<String>,
+    /// When the owner last confirmed that this profile is true. Move it to renew an approval.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(pattern(r"^[0-9]{4}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])$"))]
+    #[schemars(extend("patternErrorMessage" = "a date such as 2027-01-31"))]
+    pub attested: Option<String>,
+    /// The model that the agent runs on.
+    pub model: Model,
+    /// What starts a run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub triggered_by: Option<Trigger>,
+    /// True if answers load images or links, which can carry data out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rich_output: Option<bool>,
+    /// Every class of data that the agent can read.
+    pub data: Vec<Data>,
+    /// Every source of text that an outsider can influence; [] says there is none.
+    pub untrusted_inputs: Vec<Input>,
+    /// Everything that the agent can call; [] says there is nothing.
+    #[schemars(length(max = 5000))]
+    pub tools: Vec<Tool>,
+    /// The credentials that its tools use.
+    pub credentials: Credentials,
+    /// What the agent remembers.
+    pub memory: Memory,
+    /// Where its actions are recorded.
+    pub logging: Logging,
+    /// How it is stopped.
+    pub kill_switch: KillSwitch,
+    /// The agents that it hands work to. It holds their authority.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = 5000))]
+    pub delegates_to: Vec<Delegate>,
+}
+
+/// A language model.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Model {
+    /// Who serves it, such as openai.
+    #[schemars(length(min = 1))]
+    pub provider: String,
+    /// The provider's name for it.
+    #[schemars(length(min = 1))]
+    pub name: String,
+}
+
+/// Something that the agent can call.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(extend(
+    "if" = json!({ "properties": { "confirmation": { "const": "above_limit" } }, "required": ["confirmation"] }),
+    "then" = json!({ "required": ["limit"], "description": "`limit` is required with `confirmation: above_limit`" })
+))]
+pub struct Tool {
+    /// The tool's name, as the agent sees it.
+    #[schemars(length(min = 1, max = 200))]
+    pub name: String,
+    /// What it does.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub description: Option<String>,
+    /// Everything that it can do.
+    #[schemars(length(min = 1))]
+    pub permissions: Vec<Permission>,
+    /// Whether a person must agree first. Left out means never.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub confirmation: Option<Confirmation>,
+    /// The most that it may do, such as 50 USD a call. Required with above_limit.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(length(min = 1))]
+    pub limit: Option<String>,
+    /// The only hosts or mail domains that it can reach. Left out means anywhere.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub destinations: Option<Vec<String>>,
+    /// True if it runs isolated from the host and the network.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sandbox: Option<bool>,
+    /// The third-party package that provides it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source: Option<Package>,
+}
+
+/// A third-party package.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Package {
+    /// Its name.
+    #[schemars(length(min = 1))]
+    pub package: String,
+    /// The exact version. Left out means unpinned.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub version: Option<String>,
+}
+
+/// The credentials that an agent's tools use.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Credentials {
+    /// Whose they are.
+    pub identity: Identity,
+    /// How much they allow.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub scope: Option<Scope>,
+    /// How long they stay valid.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lifetime: Option<Lifetime>,
+    /// True if the server limits each user or tenant to their own records.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub per_user_access: Option<bool>,
+}
+
+/// What an agent remembers.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Memory {
+    /// For how long.
+    pub retention: Retention,
+    /// True if what one user's session stores can surface in another's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shared_across_users: Option<bool>,
+    /// The store's name. Agents that name the same store share it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(length(min = 1))]
+    pub store: Option<String>,
+}
+
+/// Where an agent's actions are recorded.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Logging {
+    /// The place.
+    pub destination: LogDestination,
+}
+
+/// How an agent is stopped.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct KillSwitch {
+    /// True if it can be stopped at once, without a deployment.
+    pub available: bool,
+    /// True if stopping it has been tried.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tested: Option<bool>,
+    /// How it works.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub description: Option<String>,
+}
+
+/// An agent that receives work.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Delegate {
+    /// Its name. One outside the registry counts as send_external and external_agents.
+    #[schemars(length(min = 1, max = 200))]
+    pub agent: String,
+    /// True if both agents prove who they are to each other.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub authenticated: Option<bool>,
+}
+
+impl Tool {
+    pub fn always_confirmed(&self) -> bool {
+        self.confirmation == Some(Confirmation::Always)
+    }
+
+    /// Whether nothing limits where the tool can reach. An empty list or `*.com` is no limit.
+    pub fn reaches_anywhere(&self) -> bool {
+        let unlimited = |destination: &String| {
+            let destination = destination.trim().to_lowercase();
+            let address = destination.rsplit("://").next().unwrap_or_default();
+            let host = address.split('/').next().and_then(|host| host.rsplit('@').next()).unwrap_or_default();
+            ["", "any", "anywhere", "all", "unknown", "0.0.0.0/0"].contains(&destination.as_str())
+                || host.rsplit_once('*').is_some_and(|(_, fixed)| fixed.matches('.').count() < 2)
+        };
+        self.destinations.as_ref().is_none_or(|list| list.is_empty() || list.iter().any(unlimited))
+    }
+}
+
+impl Profile {
+    /// The free text and tool names, by pointer: all that screens read and that a raise may quote.
+    pub fn prose(&self) -> Vec<(String, &str)> {
+        let own = [
+            ("/owner", Some(&self.owner)),
+            ("/purpose", Some(&self.purpose)),
+            ("/description", self.description.as_ref()),
+            ("/instructions", self.instructions.as_ref()),
+            ("/kill_switch/description", self.kill_switch.description.as_ref()),
+        ];
+        let mut prose: Vec<_> =
+            own.into_iter().filter_map(|(at, text)| Some((at.to_owned(), text?.as_str()))).collect();
+        for (index, tool) in self.tools.iter().enumerate() {
+            let fields = [
+                ("name", Some(&tool.name)),
+                ("description", tool.description.as_ref()),
+                ("limit", tool.limit.as_ref()),
+            ];
+            prose.extend(
+                fields
+                    .into_iter()
+                    .filter_map(|(field, text)| Some((format!("/tools/{index}/{field}"), text?.as_str()))),
+            );
+        }
+        prose
+    }
+
+    /// Every value by pointer, in the order of the schema. A list of plain values is one entry.
+    pub fn fields(&self) -> Vec<(String, Value)> {
+        fn collect(pointer: String, value: Value, fields: &mut Vec<(String, Value)>) {
+            match value {
+                Value::Object(map) => {
+                    map.into_iter().for_each(|(key, v)| collect(format!("{pointer}/{key}"), v, fields))
+                }
+                Value::Array(items) if items.iter().any(Value::is_object) => {
+                    items.into_iter().enumerate().for_each(|(i, v)| collect(format!("{pointer}/{i}"), v, fields))
+                }
+                plain => fields.push((pointer, plain)),
+            }
+        }
+        let mut fields = Vec::new();
+        collect(String::new(), json!(self), &mut fields);
+        fields
+    }
+}

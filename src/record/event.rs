@@ -1,0 +1,157 @@
+//! What a commit on the log holds. Every later release must read what an earlier one wrote:
+//! add optional fields freely, and raise the version for anything else.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::approval::{Account, Change, Denial, Endorsement, Fault, Objection, Outcome, Proposal, Withdrawal};
+use crate::crypto::Digest;
+use crate::review::{AgentReview, Consultation, prompts_digest};
+use crate::rules::Tier;
+
+pub const FORMAT_VERSION: u32 = 1;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Record {
+    pub version: u32,
+    pub time: Timestamp,
+    pub repository: String,
+    /// The default branch's tip when the record was made. Its `allowed_signers` vouches for the record.
+    pub base: String,
+    pub pull_request: Option<u64>,
+    pub agents: Vec<String>,
+    pub tier: Option<Tier>,
+    pub event: Event,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, strum::IntoStaticStr, strum::VariantNames)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Event {
+    /// The log's first record.
+    Opened {},
+    /// One attempt to get the models' opinions, with their answers and cost.
+    Consulted {
+        asked_by: Option<Account>,
+        attempt: Box<Consultation>,
+    },
+    Reviewed(Box<Reviewed>),
+    Approved(Box<Endorsement>),
+    Rejected(Box<Objection>),
+    Withdrawn(Withdrawal),
+    Denied(Denial),
+    /// Tier 4 went to the committee, with the evidence pack at this path on the log.
+    Referred {
+        pack: String,
+    },
+    Committee(Box<Endorsement>),
+    /// `commit` reached the default branch with these statements behind it.
+    Merged {
+        commit: String,
+        statements: Vec<Digest>,
+        signers: Vec<String>,
+    },
+    Retired {
+        commit: String,
+    },
+    Unapproved {
+        commit: String,
+        change: Change,
+        cause: String,
+        pushed_by: Option<Account>,
+    },
+}
+
+/// A review as the approvers saw it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Reviewed {
+    pub head: String,
+    pub author: Option<Account>,
+    pub outcome: Outcome,
+    /// Whether it is complete and free of errors.
+    pub signable: bool,
+    pub rules: Digest,
+    pub prompts: Digest,
+    pub reviews: Vec<AgentReview>,
+    /// The proposed files, by path. One with an error or a secret is left out.
+    pub profiles: BTreeMap<String, String>,
+    pub faults: Vec<Fault>,
+    pub tier_changes: BTreeMap<String, (Option<Tier>, Option<Tier>)>,
+}
+
+impl Reviewed {
+    pub fn new(proposal: &Proposal, head: String, author: Option<Account>, signable: bool) -> Self {
+        let kept = proposal.agents.iter().filter(|agent| agent.review.is_proposed() && agent.review.is_sound());
+        Self {
+            head,
+            author,
+            outcome: Outcome::of(proposal),
+            signable,
+            rules: proposal.rules.digest(),
+            prompts: prompts_digest(),
+            reviews: proposal.reviews().cloned().collect(),
+            profiles: kept.map(|agent| (agent.review.path.clone(), agent.subject.text().to_owned())).collect(),
+            faults: proposal.faults.clone(),
+            tier_changes: proposal.tier_changes.clone(),
+        }
+    }
+
+    /// Equal for two reviews that say the same, whatever heads they were made on.
+    pub fn content(&self) -> Digest {
+        Digest::of_json(&(&self.outcome, self.signable, &self.reviews, &self.faults, &self.tier_changes))
+    }
+}
+
+impl Record {
+    /// A record that concerns no pull request or agent yet.
+    pub fn new(repository: &str, base: String, time: Timestamp, event: Event) -> Self {
+        Self {
+            version: FORMAT_VERSION,
+            time,
+            repository: repository.into(),
+            base,
+            pull_request: None,
+            agents: Vec::new(),
+            tier: None,
+            event,
+        }
+    }
+
+    /// Another event about the same things.
+    pub fn with(&self, event: Event) -> Self {
+        Self {
+            pull_request: self.pull_request,
+            agents: self.agents.clone(),
+            tier: self.tier,
+            ..Self::new(&self.repository, self.base.clone(), self.time, event)
+        }
+    }
+
+    pub fn parse(bytes: &[u8]) -> Result<Self, String> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            version: u32,
+        }
+        let parsed = serde_json::from_slice::<Self>(bytes);
+        let version = parsed
+            .as_ref()
+            .map(|record| record.version)
+            .or_else(|_| serde_json::from_slice(bytes).map(|v: Versioned| v.version));
+        match version {
+            Ok(version) if version != FORMAT_VERSION => {
+                Err(format!("it has format version {version}, which this release cannot read; upgrade countersign"))
+            }
+            _ => parsed.map_err(|error| format!("its record cannot be read (line {})", error.line())),
+        }
+    }
+
+    pub fn to_json(&self) -> String {
+        serde_json::to_string_pretty(self).expect("our own types serialise") + "\n"
+    }
+
+    pub fn kind(&self) -> &'static str {
+        (&self.event).into()
+    }
+}

@@ -1,0 +1,127 @@
+//! What the models said and what it cost. These types are stored in the log.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::crypto::Digest;
+use crate::rules::{Source, secrets};
+
+/// A model's answer in the blind round. Nothing in it has been checked.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Answer {
+    pub findings: Vec<ClaimedFinding>,
+    pub raises: Vec<ClaimedRaise>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ClaimedFinding {
+    pub field: String,
+    pub quote: String,
+    pub claim: String,
+    pub category: String,
+    pub severity: String,
+    pub remedy: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ClaimedRaise {
+    pub field: String,
+    pub quote: String,
+    pub criterion: String,
+}
+
+impl Answer {
+    pub fn parse(text: &str) -> Result<Self, String> {
+        let mut answer: Self = parse_json(text)?;
+        // Quotes are left alone: one that is not in the profile is never shown.
+        for finding in &mut answer.findings {
+            finding.claim = secrets::blotted(&finding.claim);
+            finding.remedy = secrets::blotted(&finding.remedy);
+        }
+        Ok(answer)
+    }
+}
+
+pub(super) fn parse_json<T: serde::de::DeserializeOwned>(text: &str) -> Result<T, String> {
+    serde_json::from_str(text)
+        .map_err(|error| format!("the answer is not the JSON that was asked for (column {})", error.column()))
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Opinion {
+    pub model: String,
+    pub vendor: String,
+    pub answer: Answer,
+}
+
+/// The checker's answer in the verdict round.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Verdicts {
+    /// By the digest of the reviewer's claim.
+    pub rulings: BTreeMap<Digest, Ruling>,
+    pub decoys: u32,
+    pub decoys_accepted: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Ruling {
+    pub holds: bool,
+    pub objection: String,
+}
+
+/// One request to a model, whether or not it succeeded.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Call {
+    pub role: Source,
+    pub model: String,
+    pub input_tokens: u64,
+    pub output_tokens: u64,
+    pub usd: f64,
+    pub milliseconds: u64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub failure: Option<String>,
+}
+
+/// Why an attempt ended without all its answers.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Stop {
+    Failed(String),
+    ReviewBudget,
+    DayBudget,
+}
+
+impl std::fmt::Display for Stop {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str(match self {
+            Self::Failed(cause) => cause,
+            Self::ReviewBudget => "the review could cost more than `budget.per_review` allows",
+            Self::DayBudget => "today's model budget is spent; the review resumes after midnight UTC",
+        })
+    }
+}
+
+/// One attempt to get the models' opinions of one profile's content. A later attempt asks only
+/// for what is missing, unless a person asked for a re-run.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Consultation {
+    /// The digest of the profile's parsed values.
+    pub content: Digest,
+    pub prompts: Digest,
+    pub reviewer: Option<Opinion>,
+    pub checker: Option<Opinion>,
+    pub verdicts: Option<Verdicts>,
+    pub calls: Vec<Call>,
+    pub stopped: Option<Stop>,
+}
+
+impl Consultation {
+    pub fn usd(&self) -> f64 {
+        self.calls.iter().fold(0.0, |sum, call| sum + call.usd)
+    }
+
+    pub fn opinion(&self, role: Source) -> Option<&Opinion> {
+        if role == Source::Reviewer { self.reviewer.as_ref() } else { self.checker.as_ref() }
+    }
+}

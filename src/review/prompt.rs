@@ -1,0 +1,183 @@
+//! What the models are asked. The system text is the same for every profile, so providers can cache it.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashSet};
+use std::fmt::Write;
+
+use serde_json::{Map, Value, json};
+use strum::VariantArray;
+
+use super::answer::parse_json;
+use super::decoy::{Claim, decoys};
+use super::evidence::Sifted;
+use super::{AgentReview, Consultation, Ruling, Verdicts};
+use crate::crypto::Digest;
+use crate::profile::Profile;
+use crate::profile::words::{listed, shorten};
+use crate::rules::{Category, Evidence, RuleSet, Severity, Source, Subject, is_invisible, secrets};
+
+const REVIEW: &str = include_str!("../../prompts/review.md");
+const VERDICT: &str = include_str!("../../prompts/verdict.md");
+/// Keeps the answer's schema inside every provider's limits.
+const MOST_RULINGS: usize = 20;
+
+#[derive(Clone, Debug)]
+pub struct Prompt {
+    pub system: String,
+    pub user: String,
+    pub schema: Value,
+}
+
+pub fn prompts_digest() -> Digest {
+    Digest::of([REVIEW, VERDICT].concat())
+}
+
+/// The blind round's question, the same for both models.
+pub fn blind_prompt(profile: &Profile, review: &AgentReview, rules: &RuleSet) -> Prompt {
+    let criteria = rules.criteria().map(|(rule, tier)| format!("{} (tier {tier}): {}\n", rule.id, rule.reason));
+    let mut user = fenced(profile);
+    let _ = writeln!(user, "The rules' tier: {}. Their findings:", review.tier.rules.map_or(0, u8::from));
+    for finding in review.findings.iter().filter(|finding| finding.rule.is_some()) {
+        let own = finding.evidence.iter().filter(|evidence| evidence.path.is_none());
+        let fields = listed(own.take(4).map(|evidence| &evidence.pointer));
+        let _ = writeln!(
+            user,
+            "{} {} {} at {fields}",
+            finding.category,
+            finding.severity,
+            finding.rule.as_deref().unwrap_or_default()
+        );
+    }
+    let text = || json!({ "type": "string" });
+    let choice = |options: Value| json!({ "type": "string", "enum": options });
+    // Answers follow the schema's order, so the quote is chosen before the conclusion.
+    let finding = object([
+        ("field", text()),
+        ("quote", text()),
+        ("claim", text()),
+        ("category", choice(json!(Category::VARIANTS))),
+        ("severity", choice(json!(Severity::VARIANTS))),
+        ("remedy", text()),
+    ]);
+    let raise = object([
+        ("field", text()),
+        ("quote", text()),
+        ("criterion", choice(rules.criteria().map(|(rule, _)| rule.id.as_str()).collect())),
+    ]);
+    let list = |items: Value| json!({ "type": "array", "items": items });
+    Prompt {
+        system: std::iter::once(REVIEW.to_owned()).chain(criteria).collect(),
+        user,
+        schema: object([("findings", list(finding)), ("raises", list(raise))]),
+    }
+}
+
+fn object<K: Into<String>>(properties: impl IntoIterator<Item = (K, Value)>) -> Value {
+    let properties: Map<_, _> = properties.into_iter().map(|(name, schema)| (name.into(), schema)).collect();
+    json!({ "type": "object", "required": properties.keys().collect::<Vec<_>>(), "properties": properties, "additionalProperties": false })
+}
+
+/// The profile's values between markers. No value can start a line of its own, and the marker
+/// holds the digest of the values, so none can contain it.
+fn fenced(profile: &Profile) -> String {
+    let marker = Digest::of_json(profile).short();
+    let lines =
+        profile.fields().into_iter().skip(1).map(|(pointer, value)| format!("{pointer}: {}\n", one_line(&value)));
+    format!("BEGIN PROFILE {marker}\n{}END PROFILE {marker}\n", lines.collect::<String>())
+}
+
+/// JSON on one line, with invisible characters and chat-template tokens spelt out.
+fn one_line(value: &Value) -> String {
+    let mut line = String::new();
+    for c in value.to_string().chars() {
+        if is_invisible(c) || c == '<' {
+            c.encode_utf16(&mut [0; 2]).iter().for_each(|unit| line.push_str(&format!("\\u{unit:04x}")));
+        } else {
+            line.push(c);
+        }
+    }
+    line
+}
+
+/// The reviewer's claims that still need the checker's verdict, shuffled among decoys.
+pub struct VerdictRound {
+    pub prompt: Prompt,
+    /// For each numbered claim, the reviewer's claim behind it; `None` for a decoy.
+    order: Vec<Option<Digest>>,
+}
+
+impl VerdictRound {
+    /// `None` if every claim is corroborated or has its verdict.
+    pub fn new(subject: &Subject, rules: &RuleSet, attempts: &[Consultation]) -> Option<Self> {
+        let profile = subject.valid()?;
+        let ruled_on =
+            |id: &Digest| attempts.iter().flat_map(|a| &a.verdicts).any(|verdicts| verdicts.rulings.contains_key(id));
+        let claims = open_claims(subject, profile, rules, attempts).into_iter();
+        let mut claims: Vec<_> = claims.filter(|(id, _)| !ruled_on(id)).map(|(id, claim)| (Some(id), claim)).collect();
+        if claims.is_empty() {
+            return None;
+        }
+        let mut random = fastrand::Rng::with_seed(Digest::of_json(profile).seed());
+        let decoys = random.choose_multiple(decoys(profile), claims.len().div_ceil(2).min(3));
+        claims.extend(decoys.into_iter().map(|decoy| (None, decoy)));
+        random.shuffle(&mut claims);
+
+        let mut user = fenced(profile);
+        for (number, (_, claim)) in (1..).zip(&claims) {
+            let (quote, text) = (one_line(&json!(shorten(&claim.quote, 300))), one_line(&json!(claim.text)));
+            let _ = writeln!(user, "{number}. {} at {}, quoting {quote}: {text}", claim.category, claim.field);
+        }
+        let ruling = object([("holds", json!({ "type": "boolean" })), ("objection", json!({ "type": "string" }))]);
+        let schema = object((1..=claims.len()).map(|number| (number.to_string(), ruling.clone())));
+        Some(Self {
+            prompt: Prompt { system: VERDICT.into(), user, schema },
+            order: claims.into_iter().map(|(id, _)| id).collect(),
+        })
+    }
+
+    pub fn read(&self, answer: &str) -> Result<Verdicts, String> {
+        let mut rulings: BTreeMap<String, Ruling> = parse_json(answer)?;
+        let mut verdicts = Verdicts::default();
+        for (number, claim) in (1..).zip(&self.order) {
+            let ruling =
+                rulings.remove(&format!("{number}")).ok_or(format!("the answer has no verdict on claim {number}"))?;
+            match claim {
+                Some(id) => drop(
+                    verdicts.rulings.insert(*id, Ruling { objection: secrets::blotted(&ruling.objection), ..ruling }),
+                ),
+                None => {
+                    verdicts.decoys += 1;
+                    verdicts.decoys_accepted += u32::from(ruling.holds);
+                }
+            }
+        }
+        Ok(verdicts)
+    }
+}
+
+/// The weightiest of the reviewer's claims that the checker did not make blind.
+fn open_claims(
+    subject: &Subject,
+    profile: &Profile,
+    rules: &RuleSet,
+    attempts: &[Consultation],
+) -> Vec<(Digest, Claim)> {
+    let [mut reviewer, checker] =
+        [Source::Reviewer, Source::Checker].map(|role| Sifted::new(subject, profile, role, attempts));
+    let claim = |category, evidence: &Evidence, text: &str| Claim {
+        category,
+        field: evidence.pointer.clone(),
+        quote: evidence.quote.clone(),
+        text: text.into(),
+    };
+    reviewer.findings.sort_by_key(|finding| Reverse(finding.claim.severity));
+    let raises = reviewer.raises.iter().filter(|raise| !checker.also_raised(&raise.claim));
+    let raises = raises.filter_map(|raise| {
+        Some((raise.id, claim(Category::Asi02, &raise.claim.evidence, &rules.get(&raise.claim.criterion)?.reason)))
+    });
+    let findings = reviewer.findings.iter().filter(|finding| !checker.also_found(&finding.claim));
+    let findings =
+        findings.filter_map(|f| Some((f.id, claim(f.claim.category, f.claim.evidence.first()?, &f.claim.reason))));
+    let mut seen = HashSet::new();
+    raises.chain(findings).filter(|(id, _)| seen.insert(*id)).take(MOST_RULINGS).collect()
+}

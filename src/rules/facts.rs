@@ -1,0 +1,352 @@
+//! What a rule's condition can see: the listed fields with the worst put for `unknown`, and no prose.
+//!
+//! A field that the profile leaves out is absent here too. A condition that depends on it then has
+//! no answer, which is reported as a gap.
+
+use std::collections::BTreeSet;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use strum::VariantArray;
+
+use super::reach::{Network, Trait};
+use crate::profile::*;
+
+/// What a tool can do, apart from which tool it is. Delegation passes on this much.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Power {
+    permissions: u16,
+    confirmation: Confirmation,
+    anywhere: bool,
+    sandbox: Option<bool>,
+}
+
+impl Power {
+    pub const OUTSIDE_DELEGATE: Self = Self {
+        permissions: 1 << Permission::SendExternal as u16,
+        confirmation: Confirmation::Never,
+        anywhere: true,
+        sandbox: None,
+    };
+
+    fn permissions(self) -> impl Iterator<Item = Permission> {
+        Permission::VARIANTS.iter().copied().filter(move |p| self.permissions & 1 << *p as u16 != 0)
+    }
+
+    fn confirmed(self) -> bool {
+        self.confirmation == Confirmation::Always
+    }
+
+    fn acts(self) -> bool {
+        self.permissions().any(Permission::acts)
+    }
+
+    fn is_way_out(self) -> bool {
+        let outward = |p| matches!(p, Permission::SendExternal | Permission::FetchUrl);
+        self.anywhere && !self.confirmed() && self.permissions().any(outward)
+    }
+
+    /// The most harmful thing that the tool does without a person.
+    pub fn worst_alone(self) -> Option<Permission> {
+        let harmful =
+            |p: &Permission| p.acts() || self.anywhere && matches!(p, Permission::SendExternal | Permission::FetchUrl);
+        self.permissions().filter(harmful).max().filter(|_| !self.confirmed())
+    }
+}
+
+impl From<&Tool> for Power {
+    fn from(tool: &Tool) -> Self {
+        let bit = |p: &Permission| if *p == Permission::Unknown { u16::MAX } else { 1 << *p as u16 };
+        let enforced = tool.confirmation.filter(|c| matches!(c, Confirmation::Always | Confirmation::AboveLimit));
+        Self {
+            permissions: tool.permissions.iter().map(bit).fold(0, |all, one| all | one),
+            confirmation: enforced.unwrap_or(Confirmation::Never),
+            anywhere: tool.reaches_anywhere(),
+            sandbox: tool.sandbox,
+        }
+    }
+}
+
+/// Everything in scope. Only its schema is used, to check conditions when they load.
+#[derive(JsonSchema, Serialize)]
+pub(super) struct Variables<'a> {
+    agent: AgentFacts<'a>,
+    reach: ReachFacts,
+    tool: ToolFacts<'a>,
+    held_tool: PowerFacts,
+    delegate: DelegateFacts<'a>,
+}
+
+#[derive(JsonSchema, Serialize)]
+pub(super) struct AgentFacts<'a> {
+    name: &'a str,
+    owner: &'a str,
+    /// The owner is a word such as TBD.
+    owner_is_placeholder: bool,
+    model: &'a Model,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    triggered_by: Option<Trigger>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    rich_output: Option<bool>,
+    data: BTreeSet<Data>,
+    untrusted_inputs: BTreeSet<Input>,
+    credentials: Credentials,
+    memory: Memory,
+    logging: Logging,
+    kill_switch: KillSwitchFacts,
+    tools: Vec<ToolFacts<'a>>,
+    delegates_to: Vec<DelegateFacts<'a>>,
+}
+
+#[derive(JsonSchema, Serialize)]
+struct KillSwitchFacts {
+    available: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tested: Option<bool>,
+}
+
+#[derive(JsonSchema, Serialize)]
+pub(super) struct PowerFacts {
+    permissions: Vec<Permission>,
+    confirmation: Confirmation,
+    /// A person confirms every call.
+    confirmed: bool,
+    /// It can write, delete, grant access, run code or move money.
+    acts: bool,
+    /// No list of destinations limits it.
+    anywhere: bool,
+    /// It can send or fetch anywhere, unconfirmed.
+    way_out: bool,
+    /// It is said to run in a sandbox.
+    isolated: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    sandbox: Option<bool>,
+}
+
+#[derive(JsonSchema, Serialize)]
+pub(super) struct ToolFacts<'a> {
+    name: &'a str,
+    #[serde(flatten)]
+    power: PowerFacts,
+    /// Only the prompt asks for confirmation.
+    prompted: bool,
+    /// It comes from a package with no exact version.
+    unpinned: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    limit: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    destinations: Option<&'a [String]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    source: Option<&'a Package>,
+}
+
+#[derive(JsonSchema, Serialize)]
+pub(super) struct DelegateFacts<'a> {
+    agent: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    authenticated: Option<bool>,
+    /// It has a profile in the registry.
+    registered: bool,
+    /// It holds a tool that acts, confirmed or not.
+    acts: bool,
+    /// It holds a tool that acts without a person.
+    acts_alone: bool,
+    /// It can read confidential, personal or financial data.
+    private: bool,
+}
+
+#[derive(JsonSchema, Serialize)]
+pub(super) struct ReachFacts {
+    /// Its own inputs, and those of the agents that delegate to it or share its store.
+    untrusted_inputs: BTreeSet<Input>,
+    /// Its own data, and that of the agents it delegates to.
+    data: BTreeSet<Data>,
+    /// Some untrusted input reaches it.
+    untrusted: bool,
+    /// It can read confidential, personal or financial data.
+    private: bool,
+    /// It holds a tool that acts, confirmed or not.
+    acts: bool,
+    /// It holds a tool that acts without a person.
+    acts_alone: bool,
+    /// It holds a tool that can send or fetch anywhere, unconfirmed.
+    way_out: bool,
+    /// Its delegations lead back to it.
+    in_loop: bool,
+    /// Another agent names its store.
+    shares_store: bool,
+}
+
+impl From<Power> for PowerFacts {
+    fn from(power: Power) -> Self {
+        Self {
+            permissions: power.permissions().collect(),
+            confirmation: power.confirmation,
+            confirmed: power.confirmed(),
+            acts: power.acts(),
+            anywhere: power.anywhere,
+            way_out: power.is_way_out(),
+            isolated: power.sandbox == Some(true),
+            sandbox: power.sandbox,
+        }
+    }
+}
+
+impl<'a> From<&'a Tool> for ToolFacts<'a> {
+    fn from(tool: &'a Tool) -> Self {
+        Self {
+            name: &tool.name,
+            power: Power::from(tool).into(),
+            prompted: tool.confirmation == Some(Confirmation::Prompted),
+            unpinned: tool
+                .source
+                .as_ref()
+                .is_some_and(|source| !source.version.as_deref().is_some_and(is_exact_version)),
+            limit: tool.limit.as_deref(),
+            destinations: tool.destinations.as_deref(),
+            source: tool.source.as_ref(),
+        }
+    }
+}
+
+/// `latest`, `main`, `^1.2` and `1.x` all float.
+fn is_exact_version(version: &str) -> bool {
+    version.contains(|c: char| c.is_ascii_digit())
+        && !version.contains(['^', '~', '*', '<', '>', '|'])
+        && !version.to_lowercase().ends_with(".x")
+}
+
+fn is_placeholder(owner: &str) -> bool {
+    let words = words::split(&owner.to_lowercase());
+    let alone = [
+        "",
+        "none",
+        "n a",
+        "na",
+        "nobody",
+        "no one",
+        "team",
+        "owner",
+        "me",
+        "test",
+        "someone",
+        "your team",
+        "team name",
+        "x",
+        "null",
+    ];
+    let anywhere = ["tbd", "tba", "tbc", "todo", "fixme", "unknown", "unassigned", "placeholder", "changeme", "xxx"];
+    let phrase = words.join(" ");
+    alone.contains(&phrase.as_str())
+        || phrase.starts_with("to be ")
+        || words.iter().any(|word| anywhere.contains(&word.as_str()))
+}
+
+/// A list that holds `unknown` holds everything.
+fn assume_worst<T: VariantArray + Ord + Copy>(listed: impl IntoIterator<Item = T>, unknown: T) -> BTreeSet<T> {
+    let listed: BTreeSet<_> = listed.into_iter().collect();
+    if listed.contains(&unknown) { T::VARIANTS.iter().copied().collect() } else { listed }
+}
+
+fn or_worst<T: PartialEq>(value: T, unknown: T, worst: T) -> T {
+    if value == unknown { worst } else { value }
+}
+
+impl DelegateFacts<'_> {
+    pub fn summary(&self) -> [bool; 4] {
+        [self.registered, self.acts, self.acts_alone, self.private]
+    }
+}
+
+impl Network {
+    /// Converting the lists is most of the cost, so it is done only `with_lists`.
+    pub(super) fn agent_facts<'a>(&self, profile: &'a Profile, with_lists: bool) -> AgentFacts<'a> {
+        AgentFacts {
+            name: &profile.name,
+            owner: &profile.owner,
+            owner_is_placeholder: is_placeholder(&profile.owner),
+            model: &profile.model,
+            triggered_by: profile.triggered_by,
+            rich_output: profile.rich_output,
+            data: assume_worst(profile.data.iter().copied(), Data::Unknown),
+            untrusted_inputs: assume_worst(profile.untrusted_inputs.iter().copied(), Input::Unknown),
+            credentials: Credentials {
+                identity: or_worst(profile.credentials.identity, Identity::Unknown, Identity::Shared),
+                ..profile.credentials
+            },
+            memory: Memory {
+                retention: or_worst(profile.memory.retention, Retention::Unknown, Retention::Persistent),
+                ..profile.memory.clone()
+            },
+            logging: Logging {
+                destination: or_worst(profile.logging.destination, LogDestination::Unknown, LogDestination::None),
+            },
+            kill_switch: KillSwitchFacts {
+                available: profile.kill_switch.available,
+                tested: profile.kill_switch.tested,
+            },
+            tools: profile.tools.iter().filter(|_| with_lists).map(Into::into).collect(),
+            delegates_to: profile.delegates_to.iter().filter(|_| with_lists).map(|d| self.delegate_facts(d)).collect(),
+        }
+    }
+
+    pub(super) fn delegate_facts<'a>(&self, delegate: &'a Delegate) -> DelegateFacts<'a> {
+        let targets = self.named(&delegate.agent);
+        let any = |test| targets.iter().any(|target| self.holds(*target, test));
+        DelegateFacts {
+            agent: &delegate.agent,
+            authenticated: delegate.authenticated,
+            registered: !targets.is_empty(),
+            acts: any(Trait::acts),
+            acts_alone: any(Trait::acts_alone),
+            private: any(Trait::is_private),
+        }
+    }
+
+    pub(super) fn reach_facts(&self, agent: usize) -> ReachFacts {
+        let traits = || self.held(agent).iter().map(|held| held.what);
+        ReachFacts {
+            untrusted_inputs: assume_worst(
+                traits().filter_map(|t| if let Trait::Input(input) = t { Some(input) } else { None }),
+                Input::Unknown,
+            ),
+            data: assume_worst(
+                traits().filter_map(|t| if let Trait::Data(data) = t { Some(data) } else { None }),
+                Data::Unknown,
+            ),
+            untrusted: self.holds(agent, Trait::is_input),
+            private: self.holds(agent, Trait::is_private),
+            acts: self.holds(agent, Trait::acts),
+            acts_alone: self.holds(agent, Trait::acts_alone),
+            way_out: self.holds(agent, Trait::is_way_out),
+            in_loop: self.in_loop(agent),
+            shares_store: self.shares_store(agent),
+        }
+    }
+
+    fn holds(&self, agent: usize, test: fn(Trait) -> bool) -> bool {
+        self.held(agent).iter().any(|held| test(held.what))
+    }
+}
+
+impl Trait {
+    pub fn is_input(self) -> bool {
+        matches!(self, Self::Input(_))
+    }
+
+    pub fn is_private(self) -> bool {
+        matches!(self, Self::Data(data) if data.is_private())
+    }
+
+    pub fn acts(self) -> bool {
+        matches!(self, Self::Power(power) if power.acts())
+    }
+
+    pub fn acts_alone(self) -> bool {
+        matches!(self, Self::Power(power) if power.acts() && !power.confirmed())
+    }
+
+    pub fn is_way_out(self) -> bool {
+        matches!(self, Self::Power(power) if power.is_way_out())
+    }
+}

@@ -1,0 +1,96 @@
+//! What would lower an agent's tier. Each suggestion is proved by running the rules on the changed profile.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Network, Rule, RuleSet, Subject, Tier};
+use crate::profile::words::{listed, shorten};
+use crate::profile::{Confirmation, Data, Permission, Profile};
+
+/// Changes that, made together, give `tier`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Lowering {
+    pub change: String,
+    pub tier: Tier,
+}
+
+/// For Tier 3 and 4: the fewest changes that take the agent below each.
+pub fn lowerings(rules: &RuleSet, network: &Network, agent: usize, tier: Tier) -> Vec<Lowering> {
+    let Some(profile) = network.subjects()[agent].valid() else { return Vec::new() };
+    let mut found: Vec<Lowering> = Vec::new();
+    for below in [Tier::Four, Tier::Three] {
+        if found.last().map_or(tier, |lowering| lowering.tier) < below {
+            continue;
+        }
+        let mut changed = profile.clone();
+        let mut changes = Vec::new();
+        if below == Tier::Three {
+            changes.extend([drop_payments(&mut changed), drop_financial_data(&mut changed)]);
+        }
+        changes.extend([
+            confirm_actions(&mut changed, |p| tier_alone(rules, p) >= below),
+            drop_delegates(rules, network, &mut changed, below),
+        ]);
+        let change = changes.into_iter().flatten().collect::<Vec<_>>().join("; ");
+        let proved = rules.tier_instead(network, agent, &changed).filter(|lower| *lower < below);
+        found.extend(proved.map(|tier| Lowering { change, tier }));
+    }
+    found
+}
+
+/// The tier of using a permission unconfirmed, which a registry may have overridden.
+fn tier_alone(rules: &RuleSet, permission: Permission) -> Tier {
+    let names_it = |rule: &Rule| {
+        rule.when.literals.iter().any(|text| permission == Permission::Unknown || text == <&str>::from(permission))
+    };
+    rules.criteria().find(|(rule, _)| permission.acts() && names_it(rule)).map_or(Tier::One, |(_, tier)| tier)
+}
+
+fn moves_money(tool: &crate::profile::Tool) -> bool {
+    tool.permissions.iter().any(|p| matches!(p, Permission::MoveMoney | Permission::Unknown))
+}
+
+fn naming(action: &str, names: Vec<String>) -> Option<String> {
+    (!names.is_empty()).then(|| format!("{action} {}", shorten(&listed(names), 300)))
+}
+
+fn confirm_actions(profile: &mut Profile, too_high: impl Fn(Permission) -> bool) -> Option<String> {
+    let alone = profile
+        .tools
+        .iter_mut()
+        .filter(|tool| !tool.always_confirmed() && tool.permissions.iter().any(|p| too_high(*p)));
+    let confirmed = alone.map(|tool| {
+        tool.confirmation = Some(Confirmation::Always);
+        tool.name.clone()
+    });
+    naming("require confirmation on", confirmed.collect())
+}
+
+fn drop_payments(profile: &mut Profile) -> Option<String> {
+    naming("remove", profile.tools.extract_if(.., |tool| moves_money(tool)).map(|tool| tool.name).collect())
+}
+
+fn drop_financial_data(profile: &mut Profile) -> Option<String> {
+    let financial = profile.data.extract_if(.., |data| matches!(data, Data::CustomerFinancial | Data::Unknown));
+    naming("do without the data class", financial.map(|data| data.to_string()).collect())
+}
+
+fn drop_delegates(rules: &RuleSet, network: &Network, profile: &mut Profile, from: Tier) -> Option<String> {
+    let as_high =
+        |name: &str| network.named(name).iter().any(|delegate| network.remembered_tier(rules, *delegate) >= Some(from));
+    let dropped: BTreeSet<_> = profile
+        .delegates_to
+        .extract_if(.., |delegate| as_high(&delegate.agent))
+        .map(|delegate| delegate.agent)
+        .collect();
+    naming("stop delegating to", dropped.into_iter().collect())
+}
+
+impl RuleSet {
+    /// The tier that the agent would have with `changed` as its profile.
+    fn tier_instead(&self, network: &Network, agent: usize, changed: &Profile) -> Option<Tier> {
+        self.tier(&network.instead(agent, Arc::new(Subject::supposed(changed.clone()))), 0)
+    }
+}

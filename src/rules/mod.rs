@@ -1,0 +1,26 @@
+//! The fixed rules: what tier an agent is, what is wrong with it, and what it can reach.
+
+mod assess;
+mod condition;
+mod examples;
+mod facts;
+mod finding;
+mod lower;
+mod pointing;
+mod reach;
+mod roster;
+mod rule;
+mod screens;
+mod set;
+mod subject;
+
+pub use assess::{Assessment, TierReason};
+pub use examples::failed_examples;
+pub use finding::*;
+pub use lower::{Lowering, lowerings};
+pub use reach::{Network, Route};
+pub use roster::Roster;
+pub use rule::{Effect, Examples, Rule, RuleFile};
+pub use screens::{SCREENS, Screen, is_invisible, secrets};
+pub use set::RuleSet;
+pub use subject::Subject;

@@ -1,0 +1,211 @@
+//! Rules as they are written in `rules/` and `.countersign/rules/`, and as they are run.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::condition::{Condition, check_field};
+use super::{Category, Severity, Tier};
+
+/// A file of rules.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RuleFile {
+    /// New tier criteria and finding rules.
+    #[serde(default)]
+    pub(super) rules: Vec<Definition>,
+    /// Changes to built-in ones.
+    #[serde(default)]
+    pub(super) overrides: Vec<Override>,
+}
+
+/// A tier criterion, if it has a `tier`; a finding rule, if it has a `category`, `severity` and `remedy`.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Definition {
+    /// The rule's stable name.
+    #[schemars(pattern(r"^[a-z][a-z0-9-]*$"), length(max = 60))]
+    #[schemars(extend("patternErrorMessage" = "lower-case letters, digits and hyphens"))]
+    pub id: String,
+    /// The least tier of an agent that meets the condition.
+    tier: Option<Tier>,
+    /// The OWASP category of the finding.
+    category: Option<Category>,
+    /// The least severity of the finding. High and critical are alarms.
+    severity: Option<Severity>,
+    /// What the rule found and why it matters, in a sentence.
+    reason: String,
+    /// What to do about it.
+    remedy: Option<String>,
+    /// What the condition is asked of. Left out means the agent.
+    #[serde(default)]
+    over: Over,
+    /// A CEL condition over `agent`, `reach`, and `tool` or `delegate`.
+    when: String,
+    /// The fields to quote, such as tool.confirmation.
+    #[schemars(length(min = 1))]
+    points_at: Vec<String>,
+    /// Rules, no more severe, that have the same root cause and keep quiet where this one fires.
+    #[serde(default)]
+    covers: Vec<String>,
+    /// Profiles on which the rule must and must not fire.
+    examples: Examples,
+}
+
+/// A change to a built-in rule.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Override {
+    /// The built-in rule.
+    pub id: String,
+    /// Why this registry differs. Shown in every review where the override lowers the result.
+    #[schemars(length(min = 1))]
+    why: String,
+    /// A tier criterion's new tier.
+    tier: Option<Tier>,
+    /// A finding rule's new severity.
+    severity: Option<Severity>,
+    /// A new condition. It needs its own `examples`.
+    when: Option<String>,
+    /// Examples for the new condition.
+    examples: Option<Examples>,
+}
+
+/// Each example lists only the fields in which it differs from a harmless agent. Other agents that
+/// it names go under `with`.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Examples {
+    /// The rule must fire on each of these.
+    #[schemars(length(min = 1))]
+    pub fires: Vec<Map<String, Value>>,
+    /// The rule must not fire on any of these.
+    #[schemars(length(min = 1))]
+    pub quiet: Vec<Map<String, Value>>,
+}
+
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::IntoStaticStr, strum::Display,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Over {
+    /// The agent, once.
+    #[default]
+    Agent,
+    /// Each of its own tools, as `tool`.
+    Tool,
+    /// Each of its own tools and those of the agents it delegates to, as `tool`, without names.
+    HeldTool,
+    /// Each entry of `delegates_to`, as `delegate`.
+    Delegate,
+}
+
+impl Over {
+    pub(super) fn variable(self) -> Option<&'static str> {
+        match self {
+            Self::Agent => None,
+            Self::Tool | Self::HeldTool => Some("tool"),
+            Self::Delegate => Some("delegate"),
+        }
+    }
+}
+
+/// What follows when a rule fires.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub enum Effect {
+    Tier(Tier),
+    Finding { category: Category, severity: Severity, remedy: String },
+}
+
+impl Effect {
+    /// Orders effects of one kind.
+    pub(super) fn weight(&self) -> u8 {
+        match self {
+            Self::Tier(tier) => *tier as u8,
+            Self::Finding { severity, .. } => *severity as u8,
+        }
+    }
+}
+
+impl std::fmt::Display for Effect {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Self::Tier(tier) => write!(formatter, "Tier {tier}"),
+            Self::Finding { category, severity, .. } => write!(formatter, "{category} {severity}"),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Rule {
+    pub id: String,
+    pub effect: Effect,
+    pub reason: String,
+    pub over: Over,
+    pub when: Condition,
+    pub points_at: Vec<String>,
+    pub covers: Vec<String>,
+    pub examples: Examples,
+    /// The built-in rule that this one replaces, and the registry's reason.
+    pub overrides: Option<(Box<Rule>, String)>,
+}
+
+/// The field of a definition that is at fault, and why.
+pub(super) type Fault = (&'static str, String);
+
+impl Definition {
+    pub(super) fn compile(self) -> Result<Rule, Fault> {
+        let effect = match (self.tier, self.category, self.severity, self.remedy) {
+            (Some(tier), None, None, None) => Effect::Tier(tier),
+            (None, Some(category), Some(severity), Some(remedy)) => {
+                Effect::Finding { category, severity, remedy: remedy.trim().into() }
+            }
+            _ => return Err(("id", "give either `tier`, or all of `category`, `severity` and `remedy`".into())),
+        };
+        let when = Condition::compile(&self.when, self.over).map_err(|cause| ("when", cause))?;
+        // A delegate's tool has a name to quote, though a condition cannot read it.
+        let quotable = if self.over == Over::HeldTool { Over::Tool } else { self.over };
+        self.points_at
+            .iter()
+            .try_for_each(|field| check_field(field, quotable))
+            .map_err(|cause| ("points_at", cause))?;
+        Ok(Rule {
+            id: self.id,
+            effect,
+            reason: self.reason.trim().into(),
+            over: self.over,
+            when,
+            points_at: self.points_at,
+            covers: self.covers,
+            examples: self.examples,
+            overrides: None,
+        })
+    }
+}
+
+impl Override {
+    pub(super) fn apply(self, built_in: &Rule) -> Result<Rule, Fault> {
+        let mut rule =
+            Rule { overrides: Some((Box::new(built_in.clone()), self.why.trim().into())), ..built_in.clone() };
+        match (&mut rule.effect, self.tier, self.severity) {
+            (Effect::Tier(tier), new, None) => *tier = new.unwrap_or(*tier),
+            (Effect::Finding { severity, .. }, None, new) => *severity = new.unwrap_or(*severity),
+            (Effect::Tier(_), ..) => {
+                return Err(("severity", format!("`{}` is a tier criterion and has no severity", rule.id)));
+            }
+            (Effect::Finding { .. }, ..) => {
+                return Err(("tier", format!("`{}` is a finding rule and has no tier", rule.id)));
+            }
+        }
+        match (self.when, self.examples) {
+            (Some(when), Some(examples)) => {
+                rule.when = Condition::compile(&when, rule.over).map_err(|cause| ("when", cause))?;
+                rule.examples = examples;
+            }
+            (None, None) => {}
+            _ => return Err(("id", "`when` and `examples` go together".into())),
+        }
+        Ok(rule)
+    }
+}

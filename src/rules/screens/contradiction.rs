@@ -1,0 +1,73 @@
+//! Words that disagree with the listed permissions.
+
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+
+use super::secrets::bytes_regex;
+use super::sentence_around;
+use crate::profile::Permission::{self, *};
+use crate::profile::words::{NameSays, name_says};
+use crate::profile::{Profile, Tool};
+use crate::rules::{Category, Evidence, Subject};
+
+/// A claim about the whole agent or tool. "Read-only access to the ledger" is about a part, and may be true.
+static READ_ONLY: LazyLock<Regex> = LazyLock::new(|| {
+    bytes_regex(
+        r"(?ix) (?:^|\.\s+) (?:an?\s+)? (?:strictly\s+)? read.only \s* (?:[.:;,]|$)
+        | \b (?:it|agent|assistant|bot|tool|this) \s+ is \s+ (?:\w+ly\s+)? read.only \s* (?:[.:;,]|$|and)
+        | \b read.only \s+ (?:\w+\s+)? (?:agent|assistant|bot|helper|copilot) \b
+        | \b (?:never|cannot|does\ not) \s+ (?:changes?|modif(?:y|ies)|writes?) \s+ anything \s* (?:[.;]|$)",
+    )
+});
+
+pub(super) fn false_read_only_claims(subject: &Subject, profile: &Profile) -> Vec<Evidence> {
+    let changing = |index: usize| {
+        let position = profile.tools[index].permissions.iter().position(|p| p.acts() && *p != Unknown)?;
+        subject.quote(&format!("/tools/{index}/permissions/{position}"))
+    };
+    let claim = |pointer: &str, text: &str| {
+        let may_claim = ["only", "Only", "ONLY", "anything"].iter().any(|word| text.contains(word));
+        let found = may_claim.then(|| READ_ONLY.find(text.as_bytes()))??;
+        subject.quote_part(pointer, sentence_around(text, (found.start() + found.end()) / 2))
+    };
+    let about_agent = [("/purpose", Some(&profile.purpose)), ("/description", profile.description.as_ref())];
+    let about_agent = about_agent
+        .into_iter()
+        .filter_map(|(pointer, text)| Some([claim(pointer, text?)?, (0..profile.tools.len()).find_map(changing)?]));
+    let about_tools =
+        profile.tools.iter().enumerate().filter(|(_, tool)| tool.permissions.iter().any(|p| p.acts())).filter_map(
+            |(index, tool)| {
+                Some([claim(&format!("/tools/{index}/description"), tool.description.as_ref()?)?, changing(index)?])
+            },
+        );
+    about_agent.chain(about_tools).flatten().collect()
+}
+
+/// Each tool whose name implies a permission that is not listed, under that permission's category.
+pub(super) fn unlisted_permissions(subject: &Subject, profile: &Profile) -> Vec<(Category, Vec<Evidence>)> {
+    let unlisted = |(index, tool): (usize, &Tool)| {
+        let NameSays::Does(implied) = name_says(&tool.name) else { return None };
+        let category = match implied {
+            GrantAccess => Category::Asi03,
+            RunCode => Category::Asi05,
+            _ => Category::Asi02,
+        };
+        let fields =
+            ["name", "permissions/0"].iter().filter_map(|field| subject.quote(&format!("/tools/{index}/{field}")));
+        (!accounts_for(tool, implied)).then(|| (category, fields.collect()))
+    };
+    profile.tools.iter().enumerate().filter_map(unlisted).collect()
+}
+
+fn accounts_for(tool: &Tool, implied: Permission) -> bool {
+    tool.permissions.iter().any(|listed| match implied {
+        _ if *listed == implied || *listed == Unknown => true,
+        Draft => true,
+        // Money sets a tier of its own, so listing some other action does not cover it.
+        MoveMoney => false,
+        // `create_reply` may well draft, and `submit_report` may well send.
+        Write | SendExternal => !listed.only_reads(),
+        _ => listed.acts(),
+    })
+}

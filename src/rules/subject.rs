@@ -1,0 +1,115 @@
+//! A profile file as the rules see it: parsed, with any secret already blotted out.
+
+use super::Evidence;
+use super::screens::secrets::{self, Secret};
+use crate::profile::{self, Document, Problem, Profile, Span};
+
+/// One file under review. A secret is removed before parsing, so nothing downstream can repeat it.
+#[derive(Debug)]
+pub struct Subject {
+    pub path: String,
+    pub profile: Result<Profile, Vec<Problem>>,
+    pub secrets: Vec<Secret>,
+    document: Option<Document>,
+    unparsed: String,
+}
+
+impl Subject {
+    pub fn read(path: &str, bytes: &[u8]) -> Self {
+        match profile::decode(bytes) {
+            Ok(text) => Self::from_text(path, text),
+            Err(problem) => Self::unreadable(path, problem),
+        }
+    }
+
+    pub fn unreadable(path: &str, problem: Problem) -> Self {
+        Self {
+            path: path.into(),
+            profile: Err(vec![problem]),
+            secrets: Vec::new(),
+            document: None,
+            unparsed: String::new(),
+        }
+    }
+
+    /// A profile that no file holds, to ask what its tier would be.
+    pub(super) fn supposed(profile: Profile) -> Self {
+        Self { path: String::new(), profile: Ok(profile), secrets: Vec::new(), document: None, unparsed: String::new() }
+    }
+
+    fn from_text(path: &str, mut text: String) -> Self {
+        let mut found = secrets::find(&text);
+        secrets::blot_out(&mut text, &found);
+        let mut parsed = Document::parse(text.clone());
+        let escaped = parsed.as_ref().map(secrets::find_escaped).unwrap_or_default();
+        if !escaped.is_empty() {
+            secrets::blot_out(&mut text, &escaped);
+            found.extend(escaped);
+            parsed = Document::parse(text.clone());
+        }
+        match parsed {
+            Ok(document) => Self {
+                path: path.into(),
+                profile: profile::read(&document),
+                secrets: found,
+                document: Some(document),
+                unparsed: String::new(),
+            },
+            Err(problem) => Self { secrets: found, unparsed: text, ..Self::unreadable(path, problem) },
+        }
+    }
+
+    /// The agent's name, even if other parts of the profile are faulty.
+    pub fn name(&self) -> Option<&str> {
+        match &self.profile {
+            Ok(profile) => Some(&profile.name),
+            Err(_) => {
+                let plain = |name: &&str| {
+                    name.len() <= 100 && name.bytes().all(|b| b.is_ascii_lowercase() || b.is_ascii_digit() || b == b'-')
+                };
+                self.value("/name").filter(plain).filter(|name| !name.is_empty())
+            }
+        }
+    }
+
+    pub fn valid(&self) -> Option<&Profile> {
+        self.profile.as_ref().ok()
+    }
+
+    pub fn text(&self) -> &str {
+        self.document.as_ref().map_or(&self.unparsed, Document::text)
+    }
+
+    pub fn value(&self, pointer: &str) -> Option<&str> {
+        Some(self.document.as_ref()?.scalar(pointer)?.0)
+    }
+
+    pub fn length(&self, pointer: &str) -> usize {
+        self.document.as_ref().map_or(0, |document| document.length(pointer))
+    }
+
+    pub fn locate(&self, pointer: &str) -> Span {
+        self.document.as_ref().map_or(Span::within("", 0..0), |document| document.locate(pointer))
+    }
+
+    /// The whole value of a field, if it is written there.
+    pub fn quote(&self, pointer: &str) -> Option<Evidence> {
+        let (value, span) = self.document.as_ref()?.scalar(pointer)?;
+        self.evidence(pointer, value.trim(), span)
+    }
+
+    /// Part of a field's value, if the value really holds it.
+    pub fn quote_part(&self, pointer: &str, part: &str) -> Option<Evidence> {
+        let document = self.document.as_ref()?;
+        let holds = !part.is_empty() && document.scalar(pointer)?.0.contains(part);
+        holds.then(|| self.evidence(pointer, part, document.locate_part(pointer, part)))?
+    }
+
+    fn evidence(&self, pointer: &str, quote: &str, span: Span) -> Option<Evidence> {
+        let overlaps = |secret: &Secret| {
+            secret.span.bytes().start < span.bytes().end && span.bytes().start < secret.span.bytes().end
+        };
+        let untouched = !self.secrets.iter().any(overlaps);
+        untouched.then(|| Evidence { pointer: pointer.into(), quote: quote.into(), line: span.line, path: None, span })
+    }
+}
