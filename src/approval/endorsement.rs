@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use super::{Decision, Governance, Ground, Outcome, PullReview, Role, Signed, Target, Team};
-use crate::crypto::{Digest, Namespace, Signature};
+use crate::crypto::{AllowedSigners, Digest, Namespace, Signature};
 use crate::rules::Tier;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -45,14 +45,14 @@ impl Endorsement {
         governance: &Governance,
         teams: &Teams,
     ) -> Result<Self, Ground> {
-        let key = verified_key(&signed, account, governance)?;
+        let key = verified_key(&signed, account, governance.signers())?;
         let listed = governance.policy().map_or(&[][..], |policy| policy.teams(signed.statement.role));
         Ok(Self { review, account: account.clone(), signed, key, teams: memberships(account, listed, teams) })
     }
 
-    /// Checks the signature again, against the keys of `governance`.
-    pub fn check_signature(&self, governance: &Governance) -> Result<(), Ground> {
-        let key = verified_key(&self.signed, &self.account, governance)?;
+    /// Checks the signature again, against `signers`.
+    pub fn check_signature(&self, signers: &AllowedSigners) -> Result<(), Ground> {
+        let key = verified_key(&self.signed, &self.account, signers)?;
         require(key == self.key, Ground::UnlistedKey)
     }
 
@@ -101,13 +101,13 @@ pub(super) fn require(holds: bool, otherwise: Ground) -> Result<(), Ground> {
     if holds { Ok(()) } else { Err(otherwise) }
 }
 
-pub(super) fn verified_key(signed: &Signed, account: &Account, governance: &Governance) -> Result<String, Ground> {
+pub(super) fn verified_key(signed: &Signed, account: &Account, signers: &AllowedSigners) -> Result<String, Ground> {
     require(!account.bot, Ground::Bot)?;
     require(signed.statement.signer.eq_ignore_ascii_case(&account.login), Ground::WrongSigner)?;
     let signature =
         Signature::verify(&signed.signature, Namespace::Countersign, signed.statement.to_string().as_bytes());
     let signature = signature.map_err(|error| Ground::BadSignature(error.to_string()))?;
-    require(governance.signers().allows(&account.login, Namespace::Countersign, signature.key()), Ground::UnlistedKey)?;
+    require(signers.allows(&account.login, Namespace::Countersign, signature.key()), Ground::UnlistedKey)?;
     Ok(signature.fingerprint())
 }
 

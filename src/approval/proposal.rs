@@ -64,6 +64,14 @@ impl Proposal {
         Self { change: Change::of(files), agents, faults, tier_changes: moved, rules, proposed }
     }
 
+    /// Makes `base` the registry after this change, without parsing its files again.
+    pub fn land(self, base: &mut Snapshot, files: &[FileChange]) {
+        files.iter().filter(|file| file.new.is_none()).for_each(|file| base.roster.set(&file.path, None));
+        let proposed = self.agents.into_iter().filter(|agent| agent.review.is_proposed());
+        proposed.for_each(|agent| base.roster.set(&agent.review.path, Some(agent.subject)));
+        base.governance = self.proposed.unwrap_or_else(|| base.governance.clone());
+    }
+
     pub fn reviews(&self) -> impl Iterator<Item = &AgentReview> {
         self.agents.iter().map(|agent| &agent.review)
     }

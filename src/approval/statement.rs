@@ -9,7 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Role;
 use crate::crypto::Digest;
-use crate::rules::{Tier, is_invisible};
+use crate::profile::words::is_invisible;
+use crate::rules::Tier;
 
 const HEADING: &str = "Countersign statement v1";
 const SIGNATURE_START: &str = "-----BEGIN SSH SIGNATURE-----";

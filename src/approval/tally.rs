@@ -92,7 +92,8 @@ impl Withdrawal {
         let mut cancelling = BTreeSet::new();
         let mut withdrawals = Vec::new();
         for review in reviews.iter().rev() {
-            let Some(account) = &review.account else { continue };
+            let known = recorded.get(&review.id).map(|recorded| &recorded.account);
+            let Some(account) = review.account.as_ref().or(known) else { continue };
             if matches!(review.state, ReviewState::Dismissed | ReviewState::ChangesRequested) {
                 cancelling.insert(account.id);
             }
@@ -210,7 +211,8 @@ impl Hearing<'_> {
             let teams = Some(memberships(account, self.governance.policy().ok()?.all_teams(), self.teams))
                 .filter(|teams| !teams.is_empty())?;
             let is_own = |signed: &Signed| {
-                signed.statement.decision == Decision::Reject && verified_key(signed, account, self.governance).is_ok()
+                signed.statement.decision == Decision::Reject
+                    && verified_key(signed, account, self.governance.signers()).is_ok()
             };
             let signed = Signed::find(&review.body).and_then(Result::ok).filter(is_own);
             let said = signed.as_ref().map_or(review.body.as_str(), |signed| &signed.statement.reason);

@@ -74,6 +74,10 @@ pub fn decode(bytes: &[u8]) -> Result<String, Problem> {
     if bytes.len() > MAX_FILE_BYTES {
         return Err(Problem::on_line(1, "the file is larger than the limit of 4 MiB"));
     }
+    decode_any_size(bytes)
+}
+
+pub(super) fn decode_any_size(bytes: &[u8]) -> Result<String, Problem> {
     let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
     match text.find(|c| c == '\0' || malformed && c == char::REPLACEMENT_CHARACTER) {
         Some(at) => Err(Problem::on_line(
@@ -228,7 +232,7 @@ impl Document {
     }
 }
 
-fn syntax_problem(error: &serde_saphyr::Error) -> Problem {
+pub(super) fn syntax_problem(error: &serde_saphyr::Error) -> Problem {
     let rendered = error.render_with_formatter(&UserMessageFormatter);
     let cause = rendered.split(" at line ").next().unwrap_or(&rendered);
     let message = match error.budget_breach() {

@@ -8,7 +8,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::{Event, PullHistory, Record};
-use crate::approval::{Account, Endorsement, Proposal};
+use crate::approval::{Account, Endorsement, Proposal, Target};
 use crate::crypto::Digest;
 use crate::review::{Consultation, Involvement, Precedent, Raise, Stop};
 use crate::rules::Acceptance;
@@ -53,6 +53,8 @@ pub struct Unapproved {
     pub change: Digest,
     pub agents: Vec<String>,
     pub pushed_by: Option<Account>,
+    /// The committee's latest outcome: on the commit, or else on its pull request beforehand.
+    pub committee: Option<Endorsement>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -81,6 +83,10 @@ impl History {
 
     pub fn attempts(&self, content: Digest) -> Option<&Attempts> {
         self.attempts.get(&content)
+    }
+
+    pub fn has_heard(&self, statement: Digest) -> bool {
+        self.committee.contains(&statement)
     }
 
     pub fn spent_on(&self, day: Date) -> f64 {
@@ -113,16 +119,34 @@ impl History {
                 attempts.last = record.time;
                 attempts.all.push(Consultation::clone(attempt));
             }
-            Event::Committee(outcome) => drop(self.committee.insert(outcome.id())),
+            Event::Committee(outcome) if self.committee.insert(outcome.id()) => {
+                match &outcome.signed.statement.target {
+                    Target::PullRequest { number, .. } => {
+                        self.pulls.entry(*number).or_default().apply(log_commit, &record.event)
+                    }
+                    Target::Commit(commit) => {
+                        self.unapproved
+                            .entry(commit.clone())
+                            .and_modify(|bypass| bypass.committee = Some(Endorsement::clone(outcome)));
+                    }
+                }
+            }
             Event::Merged { commit, statements, .. } => self.land(commit, record.pull_request, Some(statements)),
             Event::Unapproved { commit, change, pushed_by, .. } => {
+                let beforehand = record.pull_request.and_then(|number| self.pull(number)?.committee.clone());
+                let committee = beforehand.filter(|outcome| outcome.signed.statement.change == change.digest());
                 self.unapproved.insert(
                     commit.clone(),
-                    Unapproved { change: change.digest(), agents: record.agents.clone(), pushed_by: pushed_by.clone() },
+                    Unapproved {
+                        change: change.digest(),
+                        agents: record.agents.clone(),
+                        pushed_by: pushed_by.clone(),
+                        committee,
+                    },
                 );
                 self.land(commit, record.pull_request, None);
             }
-            Event::Opened {} | Event::Retired { .. } => {}
+            Event::Opened {} | Event::Retired { .. } | Event::Committee(_) => {}
             event => {
                 let Some(number) = record.pull_request else { return };
                 let pull = self.pulls.entry(number).or_default();

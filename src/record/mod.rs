@@ -7,4 +7,4 @@ mod pull;
 
 pub use event::{Event, FORMAT_VERSION, Record, Reviewed};
 pub use history::{Attempts, History, ModelsNeeded, Unapproved};
-pub use pull::PullHistory;
+pub use pull::{LastReview, PullHistory};

@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use itertools::{Either, Itertools};
 use serde::{Deserialize, Serialize};
 
 use super::{Event, Reviewed};
 use crate::approval::{
-    Account, Change, Denial, Endorsement, Governance, Objection, Outcome, Seating, Withdrawal, is_profile,
+    Account, Change, Denial, Endorsement, Governance, Ground, Objection, Outcome, Seating, Withdrawal, is_profile,
 };
 use crate::crypto::Digest;
 use crate::review::{Involvement, Raise};
@@ -49,6 +50,8 @@ pub struct PullHistory {
     /// Whether it has reached the default branch, which uses its approvals up.
     pub merged: bool,
     pub pack: Option<String>,
+    /// The committee's latest outcome.
+    pub committee: Option<Endorsement>,
     pub(super) raises: Vec<Raise>,
     denials: Vec<Denial>,
 }
@@ -103,14 +106,39 @@ impl PullHistory {
                 self.denials.push(denial.clone());
             }
             Event::Referred { pack } => self.pack = Some(pack.clone()),
+            Event::Committee(outcome) => self.committee = Some(Endorsement::clone(outcome)),
             _ => {}
         }
     }
 
-    /// This history as it will be once `withdrawals` are recorded.
-    pub fn without(mut self, withdrawals: &[Withdrawal]) -> Self {
-        withdrawals.iter().for_each(|withdrawal| self.apply("", &Event::Withdrawn(withdrawal.clone())));
-        self
+    /// Applies an event that is about to be recorded, and says whether it was news.
+    pub fn take_in(&mut self, event: &Event) -> bool {
+        self.is_news(event).then(|| self.apply("", event)).is_some()
+    }
+
+    /// The recorded approvals that hold for `review` under `governance`, and whose do not.
+    pub fn seating(
+        &self,
+        repository: &str,
+        number: u64,
+        review: &LastReview,
+        governance: &Governance,
+    ) -> (Seating, Vec<(&str, Ground)>) {
+        let (valid, invalid) = self.approvals.iter().partition_map(|approval| {
+            let is_author = review.author.as_ref().is_some_and(|author| author.id == approval.account.id);
+            let checked = approval
+                .check_signature(governance.signers())
+                .and_then(|()| approval.check_approves(repository, number, &review.outcome, governance));
+            match checked.err().or(is_author.then_some(Ground::Opened)) {
+                None => Either::Left(approval.clone()),
+                Some(ground) => Either::Right((approval.account.login.as_str(), ground)),
+            }
+        });
+        (Seating::new(&review.outcome, governance, valid), invalid)
+    }
+
+    pub fn denial_of(&self, statement: Digest) -> Option<&Ground> {
+        self.denials.iter().rev().find(|denial| denial.statement == Some(statement)).map(|denial| &denial.ground)
     }
 
     /// The approvals that justify merging `change` into a branch governed by `before`, or why none do.
@@ -137,19 +165,8 @@ impl PullHistory {
         if let Some(objection) = self.objections.first() {
             return Err(format!("{} had requested changes", objection.account.login));
         }
-        let mut invalid = None;
-        let is_valid = |approval: &&Endorsement| {
-            let checked = approval
-                .check_signature(before)
-                .and_then(|()| approval.check_approves(repository, number, outcome, before));
-            let is_author = review.author.as_ref().is_some_and(|author| author.id == approval.account.id);
-            invalid = invalid.take().or(checked
-                .as_ref()
-                .err()
-                .map(|ground| format!("; {}'s approval is invalid: {ground}", approval.account.login)));
-            checked.is_ok() && !is_author
-        };
-        let seating = Seating::new(outcome, before, self.approvals.iter().filter(is_valid).cloned().collect());
+        let (seating, invalid) = self.seating(repository, number, review, before);
+        let invalid = invalid.first().map(|(login, ground)| format!("; {login}'s approval is invalid: {ground}"));
         match seating.open.first() {
             _ if seating.tier == Tier::Four => Err("it is Tier 4".into()),
             Some(seat) => Err(format!("{} had not signed{}", seat.role.title(), invalid.unwrap_or_default())),
@@ -159,6 +176,17 @@ impl PullHistory {
 }
 
 impl LastReview {
+    /// A path that needs more by `recomputed` than was signed for at `signed`, and the tier that it needs.
+    pub fn understates<'a>(&self, signed: Tier, recomputed: &'a Outcome) -> Option<(&'a str, Tier)> {
+        let raised = (signed > self.outcome.tier()).then_some(signed);
+        let covered = |path: &String| self.outcome.needs.get(path).map(|tier| raised.unwrap_or(*tier));
+        recomputed
+            .needs
+            .iter()
+            .find(|(path, tier)| covered(path) < Some(**tier))
+            .map(|(path, tier)| (path.as_str(), *tier))
+    }
+
     fn new(commit: &str, reviewed: &Reviewed) -> Self {
         let agents = reviewed.reviews.iter().filter_map(|review| {
             let findings = review.findings.iter().map(Finding::fingerprint).collect();

@@ -113,6 +113,8 @@ pub struct Consultation {
     pub checker: Option<Opinion>,
     pub verdicts: Option<Verdicts>,
     pub calls: Vec<Call>,
+    /// From the first call's start to the last one's end.
+    pub milliseconds: u64,
     pub stopped: Option<Stop>,
 }
 

@@ -13,8 +13,8 @@ use super::evidence::Sifted;
 use super::{AgentReview, Consultation, Ruling, Verdicts};
 use crate::crypto::Digest;
 use crate::profile::Profile;
-use crate::profile::words::{listed, shorten};
-use crate::rules::{Category, Evidence, RuleSet, Severity, Source, Subject, is_invisible, secrets};
+use crate::profile::words::{is_invisible, listed, shorten};
+use crate::rules::{Category, Evidence, RuleSet, Severity, Source, Subject, secrets};
 
 const REVIEW: &str = include_str!("../../prompts/review.md");
 const VERDICT: &str = include_str!("../../prompts/verdict.md");
@@ -142,9 +142,11 @@ impl VerdictRound {
             let ruling =
                 rulings.remove(&format!("{number}")).ok_or(format!("the answer has no verdict on claim {number}"))?;
             match claim {
-                Some(id) => drop(
-                    verdicts.rulings.insert(*id, Ruling { objection: secrets::blotted(&ruling.objection), ..ruling }),
-                ),
+                Some(id) => {
+                    _ = verdicts
+                        .rulings
+                        .insert(*id, Ruling { objection: secrets::blotted(&ruling.objection), ..ruling })
+                }
                 None => {
                     verdicts.decoys += 1;
                     verdicts.decoys_accepted += u32::from(ruling.holds);

@@ -1,0 +1,14 @@
+//! Verifying a registry's history in a clone, with no network and no trust in any cache.
+
+mod clone;
+mod inventory;
+mod pipeline;
+mod timeline;
+mod verify;
+mod walk;
+
+pub use clone::LocalClone;
+pub use inventory::inventory;
+pub use pipeline::{drift, tool_policy};
+pub use timeline::{Filter, Row, timeline};
+pub use verify::{Audit, Pins, verify};

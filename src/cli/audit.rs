@@ -1,0 +1,242 @@
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use clap::builder::PossibleValuesParser;
+use jiff::Timestamp;
+use jiff::civil::Date;
+use strum::VariantNames;
+
+use super::{Exit, output};
+use crate::audit::{self, Filter, LocalClone, Pins, Row};
+use crate::profile::words::count;
+use crate::record::Event;
+use crate::report::escape::{cell, line};
+use crate::report::html;
+use crate::rules::Tier;
+
+const CANNOT_PROVE: &str = "Git alone cannot prove that a profile is truthful, that signers were on their teams and had not pushed the \
+change (the log holds the service's word for both), or that the log's newest commits were not dropped (keep its tip for --since).";
+
+#[derive(clap::Subcommand)]
+pub(super) enum Audit {
+    /// Prove that the right people signed every governed commit
+    #[command(after_help = "Example:\n  countersign audit verify --root 5d6e7f8 --since 1a2b3c4")]
+    Verify {
+        #[command(flatten)]
+        trust: Trust,
+        #[arg(long, value_enum, default_value = "text")]
+        format: TextOrJson,
+    },
+    /// List decisions: who, when, why, and what they saw
+    #[command(after_help = "Examples:
+  countersign audit log --agent refund-helper --event approved
+  countersign audit log --tier 3 --from 2027-01-01 --format csv > tier-3.csv")]
+    Log(Log),
+    /// Write a report as one HTML file
+    #[command(after_help = "Example:\n  countersign audit report --output audit.html")]
+    Report {
+        #[command(flatten)]
+        trust: Trust,
+        /// The file to write, or - for standard output
+        #[arg(long, short, value_name = "FILE", default_value = "countersign-audit.html")]
+        output: PathBuf,
+    },
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub(super) enum TextOrJson {
+    Text,
+    Json,
+}
+
+#[derive(clap::Args)]
+pub(super) struct Trust {
+    /// The commit that must be the root of trust
+    #[arg(long, value_name = "COMMIT")]
+    root: Option<String>,
+    /// A log commit seen earlier, which the log must still hold
+    #[arg(long, value_name = "COMMIT")]
+    since: Option<String>,
+    /// The default branch [default: origin's]
+    #[arg(long)]
+    branch: Option<String>,
+}
+
+impl Trust {
+    pub fn open(&self) -> Result<(LocalClone, Pins<'_>)> {
+        Ok((
+            LocalClone::open(Path::new("."), self.branch.as_deref())?,
+            Pins { root: self.root.as_deref(), since: self.since.as_deref() },
+        ))
+    }
+
+    pub fn verify(&self) -> Result<audit::Audit> {
+        let (clone, pins) = self.open()?;
+        audit::verify(&clone, &pins, Timestamp::now(), |_| {})
+    }
+}
+
+#[derive(clap::Args)]
+pub(super) struct Log {
+    #[arg(long, value_name = "NAME")]
+    agent: Option<String>,
+    #[arg(long, value_name = "LOGIN")]
+    person: Option<String>,
+    #[arg(long)]
+    tier: Option<Tier>,
+    #[arg(long, value_delimiter = ',', value_parser = PossibleValuesParser::new(Event::VARIANTS))]
+    event: Vec<String>,
+    /// The first day (UTC)
+    #[arg(long, value_name = "YYYY-MM-DD")]
+    from: Option<Date>,
+    /// The last day (UTC)
+    #[arg(long, value_name = "YYYY-MM-DD")]
+    until: Option<Date>,
+    #[arg(long, value_enum, default_value = "text")]
+    format: RowFormat,
+    /// The default branch [default: origin's]
+    #[arg(long)]
+    branch: Option<String>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum RowFormat {
+    Text,
+    #[value(alias = "json")]
+    Jsonl,
+    Csv,
+}
+
+impl Audit {
+    pub fn run(self) -> Result<Exit> {
+        match self {
+            Self::Verify { trust, format } => {
+                let audit = trust.verify()?;
+                if format == TextOrJson::Json { output::json(&audit) } else { output::say(describe(&audit)) }?;
+                let exit = Exit::fine_if(audit.failures.is_empty());
+                std::mem::forget(audit);
+                Ok(exit)
+            }
+            Self::Log(log) => log.run(),
+            Self::Report { trust, output: path } => {
+                let (clone, pins) = trust.open()?;
+                let inventory = audit::inventory(&clone, &pins, Timestamp::now())?;
+                if path == Path::new("-") {
+                    output::data(|out| out.write_all(html(&inventory).as_bytes()))?;
+                } else {
+                    std::fs::write(&path, html(&inventory))
+                        .with_context(|| format!("cannot write {}", path.display()))?;
+                    output::say(format!(
+                        "Wrote {}: {}, {}.",
+                        path.display(),
+                        count(inventory.agents.len(), "agent"),
+                        count(inventory.failures.len(), "failure")
+                    ))?;
+                }
+                Ok(Exit::fine_if(inventory.failures.is_empty()))
+            }
+        }
+    }
+}
+
+fn describe(audit: &audit::Audit) -> String {
+    let labelled = |label: &str, items: &[String]| {
+        items.iter().map(|item| format!("{label}: {}\n", line(item))).collect::<String>()
+    };
+    let verdict = if audit.failures.is_empty() {
+        "Verified".into()
+    } else {
+        format!("FAILED, with {}", count(audit.failures.len(), "failure"))
+    };
+    format!(
+        "Repository: {}\nRoot of trust: {}\nDefault branch: {}\nLog: {} ({})\n\n{}{}{verdict}: {} of {} approved.\n\n{CANNOT_PROVE}",
+        line(&audit.repository),
+        audit.root,
+        audit.head,
+        audit.log,
+        count(audit.log_commits, "commit"),
+        labelled("notice", &audit.notices),
+        labelled("FAILURE", &audit.failures),
+        audit.approved_commits,
+        count(audit.governed_commits, "governed commit"),
+    )
+}
+
+impl Log {
+    fn run(self) -> Result<Exit> {
+        let clone = LocalClone::open(Path::new("."), self.branch.as_deref())?;
+        let filter = Filter {
+            agent: self.agent,
+            person: self.person,
+            tier: self.tier,
+            events: self.event,
+            from: self.from,
+            until: self.until,
+        };
+        let (rows, foreign) = audit::timeline(&clone, &filter)?;
+        output::data(|out| match self.format {
+            RowFormat::Text => rows.iter().try_for_each(|row| write_text(out, row)),
+            RowFormat::Jsonl => rows.iter().try_for_each(|row| writeln!(out, "{}", serde_json::to_string(row)?)),
+            RowFormat::Csv => write_csv(out, &rows),
+        })?;
+        foreign.iter().for_each(|foreign| {
+            output::warn(format!("warning: log commit {} is left out: {}", foreign.commit, foreign.cause))
+        });
+        if rows.is_empty() {
+            output::warn("No record matches.");
+        }
+        Ok(Exit::Fine)
+    }
+}
+
+fn write_text(out: &mut dyn Write, row: &Row) -> std::io::Result<()> {
+    writeln!(out, "{}  {:.12}  {}", row.time.strftime("%F %T UTC"), row.commit, row.summary)?;
+    if !row.reason.is_empty() {
+        writeln!(out, "    why: {}", line(&row.reason))?;
+    }
+    let saw = row.saw.iter().filter(|_| row.role.is_some());
+    saw.enumerate()
+        .try_for_each(|(index, seen)| writeln!(out, "    {} {}", if index == 0 { "saw:" } else { "    " }, line(seen)))
+}
+
+fn write_csv(out: &mut dyn Write, rows: &[Row]) -> std::io::Result<()> {
+    fn shown(value: Option<impl ToString>) -> String {
+        value.map(|value| value.to_string()).unwrap_or_default()
+    }
+    let mut csv = csv::Writer::from_writer(Vec::new());
+    csv.write_record([
+        "time",
+        "event",
+        "agents",
+        "tier",
+        "pull_request",
+        "people",
+        "role",
+        "summary",
+        "reason",
+        "saw",
+        "review",
+        "commit",
+    ])?;
+    for row in rows {
+        let head = [
+            row.time.strftime("%FT%TZ").to_string(),
+            row.event.into(),
+            row.agents.join(" "),
+            shown(row.tier),
+            shown(row.pull_request),
+            row.people.join(" "),
+            shown(row.role),
+        ];
+        let tail = [
+            row.summary.clone(),
+            row.reason.clone(),
+            row.saw.join(" | "),
+            shown(row.review.as_ref()),
+            row.commit.clone(),
+        ];
+        csv.write_record(head.iter().chain(&tail).map(|text| cell(text)))?;
+    }
+    out.write_all(&csv.into_inner().map_err(|error| error.into_error())?)
+}

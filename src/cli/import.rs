@@ -1,0 +1,75 @@
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+
+use super::{Exit, output};
+use crate::profile::import::{Listing, MAX_IMPORT_BYTES, draft};
+use crate::profile::words::count;
+use crate::profile::{Problem, did_you_mean};
+use crate::rules::{Subject, secrets};
+
+/// Draft a profile from MCP tool lists, OpenAPI 3 descriptions or A2A agent cards
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  countersign import tools.json --name refund-helper > profiles/refund-helper.yaml
+  countersign import github.json api.yaml --name triage --only list_issues,getTicket")]
+pub(super) struct Import {
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// The agent's name: lower-case letters, digits and hyphens
+    #[arg(long)]
+    name: String,
+    /// Keep only these tools
+    #[arg(long, value_delimiter = ',', value_name = "TOOL,...")]
+    only: Vec<String>,
+}
+
+pub(super) fn read_listing(path: &Path) -> Result<Listing> {
+    let mut bytes = Vec::new();
+    let read =
+        std::fs::File::open(path).and_then(|file| file.take(MAX_IMPORT_BYTES as u64 + 1).read_to_end(&mut bytes));
+    read.with_context(|| format!("cannot read {}", path.display()))?;
+    let path = path.to_string_lossy();
+    Listing::read(&path, &bytes).map_err(|problem| anyhow!(Problem::list(&path, &[problem])))
+}
+
+/// Refuses lists of which every page says that another follows.
+pub(super) fn ensure_whole(listings: &[Listing]) -> Result<()> {
+    let mut pages = listings.iter().filter(|listing| listing.format == crate::profile::import::Format::Mcp).peekable();
+    ensure!(
+        pages.peek().is_none() || pages.any(|page| !page.has_more),
+        "the tool list has a `nextCursor`, so tools are missing; pass every page"
+    );
+    Ok(())
+}
+
+impl Import {
+    pub fn run(self) -> Result<Exit> {
+        let mut listings = self.files.iter().map(|path| read_listing(path)).collect::<Result<Vec<_>>>()?;
+        ensure_whole(&listings)?;
+        let names = || listings.iter().flat_map(|listing| &listing.tools).map(|tool| tool.name.as_str());
+        let only: Vec<_> = self.only.iter().map(|name| name.trim()).collect();
+        if let Some(unknown) = only.iter().find(|wanted| names().all(|name| name != **wanted)) {
+            bail!("--only: there is no tool `{unknown}`; {}", did_you_mean(unknown, names()));
+        }
+        listings
+            .iter_mut()
+            .for_each(|listing| listing.tools.retain(|tool| only.is_empty() || only.contains(&tool.name.as_str())));
+
+        let mut text = draft(&self.name, &listings);
+        let found = secrets::find(&text);
+        secrets::blot_out(&mut text, &found);
+        if let Err(problems) = Subject::read("draft", text.as_bytes()).profile {
+            let causes: Vec<_> = problems.iter().map(|problem| problem.message.as_str()).collect();
+            bail!("the draft would not be valid: {}", causes.join("; "));
+        }
+        if !found.is_empty() {
+            output::warn(format!(
+                "warning: {} in the descriptions looked like a secret, and became Xs",
+                count(found.len(), "value")
+            ));
+        }
+        output::data(|out| out.write_all(text.as_bytes())).map(|()| Exit::Fine)
+    }
+}

@@ -1,0 +1,115 @@
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use serde_json::Value;
+
+use super::access::repository_name;
+use super::{Config, Exit, output};
+use crate::approval::{CODEOWNERS_PATHS, POLICY_PATH, Policy, SIGNERS_PATH};
+use crate::git::Repo;
+use crate::profile::{Form, Profile, schema_of};
+use crate::rules::RuleFile;
+
+/// Scaffold a registry. Files that exist are kept
+#[derive(clap::Args)]
+#[command(after_help = "Example:
+  countersign init --appsec acme/appsec --model-risk acme/model-risk --committee acme/ai-committee")]
+pub(super) struct Init {
+    #[arg(default_value = ".")]
+    folder: PathBuf,
+    /// The team that signs every change
+    #[arg(long, value_name = "ORG/TEAM")]
+    appsec: Option<String>,
+    /// The team that countersigns Tier 3 and the registry's settings
+    #[arg(long, value_name = "ORG/TEAM")]
+    model_risk: Option<String>,
+    /// The team that hears Tier 4
+    #[arg(long, value_name = "ORG/TEAM")]
+    committee: Option<String>,
+    /// Whether a profile must have the two models' review
+    #[arg(long, default_value = "required", value_parser = ["required", "off"])]
+    models: String,
+}
+
+/// The schema of each file that people write, by file name.
+pub fn schemas() -> [(&'static str, Value); 4] {
+    [
+        ("profile.schema.json", schema_of::<Profile>()),
+        ("policy.schema.json", schema_of::<Policy>()),
+        ("rules.schema.json", schema_of::<RuleFile>()),
+        ("config.schema.json", schema_of::<Config>()),
+    ]
+}
+
+impl Init {
+    pub fn run(self) -> Result<Exit> {
+        let origin = Repo::discover(&self.folder).ok().and_then(|repo| repository_name(&repo.origin_url()?));
+        let organisation = origin.as_deref().and_then(|name| name.split('/').next());
+        let team = |given: &Option<String>, title: &str, flag: &str| {
+            let name = given
+                .clone()
+                .map_or_else(|| output::ask(&format!("Which team is {title} (organisation/team)?"), flag), Ok)?;
+            let name = name.trim_start_matches('@');
+            anyhow::Ok(
+                organisation
+                    .filter(|_| !name.contains('/'))
+                    .map_or(name.to_owned(), |organisation| format!("{organisation}/{name}")),
+            )
+        };
+        let appsec = team(&self.appsec, "AppSec", "--appsec, --model-risk and --committee")?;
+        let model_risk = team(&self.model_risk, "Model Risk", "--model-risk")?;
+        let committee = team(&self.committee, "the review committee", "--committee")?;
+        let fill = |template: &str| {
+            template
+                .replace("APPSEC", &appsec)
+                .replace("MODEL_RISK", &model_risk)
+                .replace("COMMITTEE", &committee)
+                .replace("MODELS", &self.models)
+        };
+        let policy = fill(include_str!("scaffold/policy.yaml"));
+        let is_plain = [&appsec, &model_risk, &committee].iter().all(|team| !team.contains([' ', ',']));
+        ensure!(
+            is_plain && Form::<Policy>::new().read_file(POLICY_PATH, policy.as_bytes()).is_ok(),
+            "write each team as organisation/team, such as acme/appsec"
+        );
+
+        self.add(POLICY_PATH, &policy)?;
+        self.add(SIGNERS_PATH, include_str!("scaffold/allowed_signers"))?;
+        self.add_owners(&fill(include_str!("scaffold/CODEOWNERS")))?;
+        self.add(".github/pull_request_template.md", include_str!("scaffold/pull_request_template.md"))?;
+        self.add("profiles/README.md", include_str!("scaffold/profiles.md"))?;
+        self.add(".vscode/settings.json", include_str!("scaffold/settings.json"))?;
+        for (name, schema) in schemas().iter().take(3) {
+            self.add(&format!("schemas/{name}"), &format!("{schema:#}\n"))?;
+        }
+        output::say("\nNext: add each approver with `countersign enroll LOGIN`, then run `countersign setup`.")
+            .map(|()| Exit::Fine)
+    }
+
+    fn add(&self, path: &str, content: &str) -> Result<()> {
+        let is_new = !self.folder.join(path).exists();
+        if is_new {
+            write(&self.folder.join(path), content)?;
+        }
+        output::say(format!("{} {path}", if is_new { "created" } else { "kept" }))
+    }
+
+    /// GitHub reads only the first CODEOWNERS that it finds, so an existing one is added to.
+    fn add_owners(&self, lines: &str) -> Result<()> {
+        let Some(path) = CODEOWNERS_PATHS.into_iter().find(|path| self.folder.join(path).exists()) else {
+            return self.add(CODEOWNERS_PATHS[0], lines);
+        };
+        let existing =
+            std::fs::read_to_string(self.folder.join(path)).with_context(|| format!("cannot read {path}"))?;
+        if existing.contains("/.countersign/") {
+            return output::say(format!("kept {path}"));
+        }
+        write(&self.folder.join(path), &format!("{existing}\n{lines}"))?;
+        output::say(format!("extended {path}"))
+    }
+}
+
+fn write(path: &Path, content: &str) -> Result<()> {
+    let written = path.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| std::fs::write(path, content));
+    written.with_context(|| format!("cannot write {}", path.display()))
+}

@@ -1,0 +1,85 @@
+//! Creates the GitHub App through the manifest flow. GitHub demands a browser for it, so a page on
+//! this machine posts the manifest and receives the code that comes back.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use axum::Router;
+use axum::extract::Query;
+use axum::http::StatusCode;
+use axum::response::Html;
+use axum::routing::get;
+use maud::html;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::output;
+use crate::github::{APP_EVENTS, APP_PERMISSIONS, Api, RepositoryInfo};
+
+/// GitHub's code is good for an hour.
+const PATIENCE: Duration = Duration::from_secs(3600);
+
+#[derive(Deserialize)]
+pub(super) struct NewApp {
+    pub id: u64,
+    pub pem: String,
+    pub webhook_secret: String,
+}
+
+pub(super) fn manifest(info: &RepositoryInfo, webhook_url: &str) -> Value {
+    let owner = info.full_name.split('/').next().unwrap_or_default();
+    json!({
+        "name": format!("Countersign {owner:.22}"),
+        "url": info.html_url,
+        "public": false,
+        "hook_attributes": { "url": webhook_url, "active": true },
+        "default_permissions": APP_PERMISSIONS.into_iter().collect::<std::collections::BTreeMap<_, _>>(),
+        "default_events": APP_EVENTS,
+    })
+}
+
+/// The address of GitHub's own pages.
+pub(super) fn web_root(info: &RepositoryInfo) -> &str {
+    info.html_url.strip_suffix(&info.full_name).unwrap_or(&info.html_url).trim_end_matches('/')
+}
+
+pub(super) async fn create_app(api: &Api, info: &RepositoryInfo, webhook_url: &str, port: u16) -> Result<NewApp> {
+    let listener = tokio::net::TcpListener::bind(("127.0.0.1", port)).await.context("--port: cannot listen")?;
+    // Unguessable, so that no other page can hand us a code for an App of its own.
+    let mut random = [0; 16];
+    getrandom::fill(&mut random).map_err(|error| anyhow::anyhow!("no random numbers: {error}"))?;
+    let (here, state) = (format!("http://{}", listener.local_addr()?), hex::encode(random));
+    let mut manifest = manifest(info, webhook_url);
+    manifest["redirect_url"] = format!("{here}/created").into();
+    let owner = info.full_name.split('/').next().unwrap_or_default();
+    let page = html! {
+        title { "Create the Countersign App" }
+        form method="post" action={ (web_root(info)) "/organizations/" (owner) "/settings/apps/new?state=" (state) } {
+            input type="hidden" name="manifest" value=(manifest.to_string());
+            button { "Create the App on GitHub" }
+        }
+    };
+    let (sender, mut codes) = tokio::sync::mpsc::channel(1);
+    let start = format!("/{state}");
+    let created = move |Query(query): Query<HashMap<String, String>>| async move {
+        let code = query.get("code").filter(|code| {
+            query.get("state") == Some(&state) && code.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c))
+        });
+        match code.map(|code| sender.try_send(code.clone())) {
+            Some(_) => (StatusCode::OK, "The App is created. Go back to the terminal."),
+            None => (StatusCode::BAD_REQUEST, "This answer is not for this run of `countersign setup`."),
+        }
+    };
+    let routes = Router::new().route(&start, get(Html(page.into_string()))).route("/created", get(created));
+    tokio::spawn(axum::serve(listener, routes).into_future());
+    output::say(format!(
+        "Open this address in a browser where you are signed in to GitHub as an organisation owner:\n  {here}{start}"
+    ))?;
+    let code = tokio::time::timeout(PATIENCE, codes.recv())
+        .await
+        .ok()
+        .flatten()
+        .context("GitHub did not send the App's code within an hour")?;
+    api.write(http::Method::POST, &format!("/app-manifests/{code}/conversions"), &Value::Null).await
+}

@@ -1,0 +1,141 @@
+//! The command line: one small file for each command.
+
+mod access;
+mod answers;
+mod approve;
+mod audit;
+mod committee;
+mod config;
+mod desk;
+mod doctor;
+mod enroll;
+mod eval;
+mod import;
+mod init;
+mod keys;
+mod manifest;
+mod output;
+mod pipeline;
+mod queue;
+mod review;
+mod rules;
+mod scope;
+mod serve;
+mod setup;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{CommandFactory, Parser, Subcommand};
+pub use config::Config;
+pub use init::schemas;
+
+/// Reviews AI agents' profiles, gathers signed approvals, and keeps the record in git.
+#[derive(Parser)]
+#[command(name = "countersign", version, max_term_width = 110)]
+#[command(after_help = "Exit status: 0 fine; 1 the answer is no; 2 bad input or usage.")]
+struct Cli {
+    /// The operator's file: models, budgets, the GitHub App
+    #[arg(long, global = true, env = "COUNTERSIGN_CONFIG", value_name = "FILE", hide_env_values = true)]
+    config: Option<PathBuf>,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Review(review::Review),
+    Import(import::Import),
+    Explain(rules::Explain),
+    /// Work with a registry's own rules
+    #[command(subcommand)]
+    Rules(rules::Rules),
+    Queue(queue::Queue),
+    Approve(approve::Approve),
+    Reject(approve::Reject),
+    Committee(committee::Committee),
+    /// Check and read the decision log, offline, in a clone
+    #[command(subcommand)]
+    Audit(audit::Audit),
+    Status(pipeline::Status),
+    Export(pipeline::Export),
+    Drift(pipeline::Drift),
+    Init(init::Init),
+    Enroll(enroll::Enroll),
+    Setup(setup::Setup),
+    /// Check everything that the guarantees rest on, and say how to mend it
+    Doctor,
+    /// Run the webhook service
+    Serve,
+    Eval(eval::Eval),
+    /// Print a completion script
+    #[command(
+        after_help = "Example:\n  countersign completions bash > ~/.local/share/bash-completion/completions/countersign"
+    )]
+    Completions {
+        shell: clap_complete::Shell,
+    },
+}
+
+/// How a command ended, when its input was fine.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Exit {
+    Fine = 0,
+    No = 1,
+    BadInput = 2,
+}
+
+impl Exit {
+    fn fine_if(holds: bool) -> Self {
+        if holds { Self::Fine } else { Self::No }
+    }
+}
+
+/// An error that means "no", as opposed to bad input.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+struct Refusal(String);
+
+pub fn main() -> ExitCode {
+    let exit = run(Cli::parse()).unwrap_or_else(|error| output::explain(&error));
+    ExitCode::from(exit as u8)
+}
+
+fn run(cli: Cli) -> Result<Exit> {
+    let config = || Config::load(cli.config.as_deref());
+    match cli.command {
+        Command::Review(command) => command.run(config()?),
+        Command::Import(command) => command.run(),
+        Command::Explain(command) => command.run(),
+        Command::Rules(command) => command.run(),
+        Command::Queue(command) => block_on(command.run()),
+        Command::Approve(command) => block_on(command.run()),
+        Command::Reject(command) => block_on(command.run()),
+        Command::Committee(command) => block_on(command.run()),
+        Command::Audit(command) => command.run(),
+        Command::Status(command) => command.run(),
+        Command::Export(command) => command.run(),
+        Command::Drift(command) => command.run(),
+        Command::Init(command) => command.run(),
+        Command::Enroll(command) => block_on(command.run()),
+        Command::Setup(command) => block_on(command.run(cli.config)),
+        Command::Doctor => block_on(doctor::run(config()?)),
+        Command::Serve => block_on(serve::run(config()?)),
+        Command::Eval(command) => command.run(config()?),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "countersign", &mut script);
+            output::data(|out| out.write_all(&script)).map(|()| Exit::Fine)
+        }
+    }
+}
+
+/// Only commands that use the network pay for a runtime.
+fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
+    let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().max_blocking_threads(48).build()?;
+    let result = runtime.block_on(work);
+    // An abandoned git transfer must not hold the process.
+    runtime.shutdown_background();
+    result
+}

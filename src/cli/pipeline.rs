@@ -1,0 +1,134 @@
+//! Commands for deploy pipelines. Each verifies the signatures; none trusts a file.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::audit::{TextOrJson, Trust};
+use super::desk::refuse;
+use super::import::{ensure_whole, read_listing};
+use super::{Exit, output};
+use crate::audit::{self, Audit};
+use crate::profile::words::listed;
+use crate::profile::{Profile, did_you_mean};
+use crate::report::escape::line;
+use crate::report::{AgentState, AgentStatus};
+
+#[derive(clap::Args)]
+struct Agent {
+    name: String,
+    /// Also accept an agent that runs under the committee's exception
+    #[arg(long)]
+    allow_exception: bool,
+    #[command(flatten)]
+    trust: Trust,
+}
+
+/// Exit 0 only if an agent, as it stands on the default branch, is approved today
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  countersign status refund-helper --root 5d6e7f8 && ./deploy")]
+pub(super) struct Status {
+    #[command(flatten)]
+    agent: Agent,
+    #[arg(long, value_enum, default_value = "text")]
+    format: TextOrJson,
+}
+
+/// Print an approved agent's runtime tool policy as JSON
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  countersign export refund-helper > tool-policy.json")]
+pub(super) struct Export {
+    #[command(flatten)]
+    agent: Agent,
+}
+
+/// Compare an agent's live MCP tools with what was approved
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  countersign drift refund-helper live-tools.json")]
+pub(super) struct Drift {
+    #[command(flatten)]
+    agent: Agent,
+    /// The result of `tools/list`: one file for each server or page
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+}
+
+impl Agent {
+    fn find<'a>(&self, audit: &'a Audit) -> Result<&'a AgentStatus> {
+        match audit.agents.get(&self.name) {
+            _ if !audit.is_anchored => refuse(format!(
+                "this clone's history cannot be trusted. {}",
+                audit.failures.first().map_or("", String::as_str)
+            )),
+            Some(status) => Ok(status),
+            None if audit.agents.is_empty() => refuse(format!("no agent named `{}` is registered", self.name)),
+            None => refuse(format!(
+                "no agent named `{}` is registered; {}",
+                self.name,
+                did_you_mean(&self.name, audit.agents.keys().map(String::as_str))
+            )),
+        }
+    }
+
+    fn may_run(&self, status: &AgentStatus) -> bool {
+        status.state == AgentState::Approved || self.allow_exception && status.state == AgentState::Exception
+    }
+
+    fn approved<'a>(&self, audit: &'a Audit) -> Result<(&'a AgentStatus, &'a Profile)> {
+        let status = self.find(audit)?;
+        let profile = audit.snapshot.roster.at(&status.path).and_then(|subject| subject.valid());
+        profile
+            .filter(|_| self.may_run(status))
+            .map_or_else(|| refuse(describe(status)), |profile| Ok((status, profile)))
+    }
+}
+
+fn describe(status: &AgentStatus) -> String {
+    let tier = status.tier.map(|tier| format!(", Tier {tier}")).unwrap_or_default();
+    let signers = listed(
+        status
+            .signers
+            .iter()
+            .map(|signer| format!("{} for {} on {}", signer.login, signer.role.title(), signer.time.strftime("%F"))),
+    );
+    let signers = if signers.is_empty() { signers } else { format!(", signed by {signers}") };
+    let until = status.expires.map(|expires| format!(", until {}", expires.strftime("%F"))).unwrap_or_default();
+    line(&format!("{}: {}{tier}{signers}{until}. {}", status.name, status.state, status.detail))
+}
+
+impl Status {
+    pub fn run(self) -> Result<Exit> {
+        let audit = self.agent.trust.verify()?;
+        let status = self.agent.find(&audit)?;
+        if self.format == TextOrJson::Json { output::json(status) } else { output::say(describe(status)) }?;
+        Ok(Exit::fine_if(self.agent.may_run(status)))
+    }
+}
+
+impl Export {
+    pub fn run(self) -> Result<Exit> {
+        let audit = self.agent.trust.verify()?;
+        let (status, profile) = self.agent.approved(&audit)?;
+        output::json(&audit::tool_policy(status, profile)).map(|()| Exit::Fine)
+    }
+}
+
+impl Drift {
+    pub fn run(self) -> Result<Exit> {
+        let listings = self.files.iter().map(|path| read_listing(path)).collect::<Result<Vec<_>>>()?;
+        ensure_whole(&listings)?;
+        let live: Vec<_> = listings.into_iter().flat_map(|listing| listing.tools).collect();
+        let audit = self.agent.trust.verify()?;
+        let (departures, absent) = audit::drift(self.agent.approved(&audit)?.1, &live);
+        departures.iter().try_for_each(|departure| output::say(line(departure)))?;
+        if !absent.is_empty() {
+            output::say(line(&format!("approved, and not in this list: {}", listed(absent))))?;
+        }
+        output::say(format!(
+            "{}: the live tools {} what was approved.",
+            self.agent.name,
+            if departures.is_empty() { "are within" } else { "DIFFER from" }
+        ))?;
+        Ok(Exit::fine_if(departures.is_empty()))
+    }
+}

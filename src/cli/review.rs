@@ -1,0 +1,112 @@
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use rayon::prelude::*;
+
+use super::{Config, Exit, answers, block_on, output, scope};
+use crate::approval::{ModelUse, Proposal};
+use crate::audit::LocalClone;
+use crate::git::Repo;
+use crate::log::Log;
+use crate::record::History;
+use crate::report::{self, Report};
+use crate::review::{AgentReview, ModelStatus};
+
+/// Review profiles as the bot would
+///
+/// A lone file is judged with the agents that it names; a folder, or --base, with the whole registry.
+/// The models run only if --config names some.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  countersign review profiles/refund-helper.yaml
+  countersign review --base origin/main
+  countersign review profiles --format sarif > countersign.sarif")]
+pub(super) struct Review {
+    /// Profile files or folders [default: the registry in this folder]
+    paths: Vec<PathBuf>,
+    /// Review what the working tree changes against this revision
+    #[arg(long, value_name = "REV")]
+    base: Option<String>,
+    #[arg(long, value_enum, default_value = "text")]
+    format: Format,
+    /// Call no model, even if some are configured
+    #[arg(long)]
+    rules_only: bool,
+    /// Ask the models again about content that they have answered on; this can only add findings
+    #[arg(long, conflicts_with = "rules_only")]
+    rerun: bool,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    Markdown,
+    Sarif,
+}
+
+impl Review {
+    pub fn run(self, config: Config) -> Result<Exit> {
+        let (mut history, (mut proposal, governance)) = match &self.base {
+            Some(base) => {
+                let repo = Repo::discover(self.paths.first().map_or(Path::new("."), PathBuf::as_path))?;
+                let (history, proposal) = rayon::join(|| recorded_history(&repo), || scope::against_base(&repo, base));
+                (history, proposal?)
+            }
+            None => (None, scope::of_paths(&self.paths)?),
+        };
+        let is_off = governance.has_policy() && governance.policy().is_ok_and(|policy| policy.models == ModelUse::Off);
+        let with_models = config.models.is_some() && !self.rules_only && !is_off;
+        if with_models {
+            block_on(answers::fill_in(&config, &proposal, history.get_or_insert_default(), self.rerun))?;
+        }
+        if let Some(history) = history {
+            history.inform(&mut proposal, None, with_models);
+        }
+        self.print(&proposal)?;
+        let is_refused = |review: &AgentReview| {
+            review.is_refused()
+                || review.holds_secret()
+                || with_models && review.models.status == ModelStatus::Incomplete
+        };
+        let has_errors = !proposal.faults.is_empty() || proposal.reviews().any(|review| !review.errors.is_empty());
+        let exit = if has_errors { Exit::BadInput } else { Exit::fine_if(!proposal.reviews().any(is_refused)) };
+        // Freeing thousands of profiles one by one would only delay the exit.
+        std::mem::forget(proposal);
+        Ok(exit)
+    }
+
+    fn print(&self, proposal: &Proposal) -> Result<()> {
+        let report = Report {
+            profiles: proposal.reviews().collect(),
+            errors: &proposal.faults,
+            tier_changes: &proposal.tier_changes,
+        };
+        match self.format {
+            Format::Json => output::json(&report),
+            Format::Sarif => output::json(&report::sarif(&report)),
+            Format::Markdown => output::data(|out| out.write_all(report::markdown(&report).as_bytes())),
+            Format::Text => {
+                let pages: String = proposal
+                    .agents
+                    .par_iter()
+                    .map(|agent| report::terminal(&agent.review, agent.subject.text()) + "\n")
+                    .collect();
+                output::text(&(pages + &report::terminal_faults(&report) + &report::summary_line(&report)))
+            }
+        }
+    }
+}
+
+/// What the clone's copy of the log knows, such as the findings that were accepted.
+fn recorded_history(repo: &Repo) -> Option<History> {
+    LocalClone::log_tip(repo)?;
+    let read = || {
+        let clone = LocalClone::open(repo.git_dir(), None)?;
+        Log::read_cached(repo, &clone.line, clone.log_tip, "review")
+    };
+    read()
+        .map(|log| log.history)
+        .map_err(|error| output::warn(format!("warning: the decision log is not used: {error:#}")))
+        .ok()
+}

@@ -1,0 +1,145 @@
+//! What `review` looks at: the files that were asked for, among the agents that bear on them.
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Result, bail, ensure};
+use rayon::prelude::*;
+
+use crate::approval::{Change, Governance, Proposal};
+use crate::git::Repo;
+use crate::profile::words::listed;
+use crate::registry;
+use crate::review::{Affected, review_rules};
+use crate::rules::{Network, Roster, RuleSet, Subject};
+
+pub(super) fn rules_of(governance: &Governance) -> Result<Arc<RuleSet>> {
+    match governance.rules() {
+        Ok(rules) => Ok(rules.clone()),
+        Err(faults) => bail!("{}", faults.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n")),
+    }
+}
+
+/// The governance of the registry around `path`; none if there is no such registry.
+pub(super) fn governance_around(path: &Path) -> Result<Arc<Governance>> {
+    registry::enclosing(path).map_or_else(|| Ok(Arc::default()), |root| registry::governance_in(&root))
+}
+
+/// The working tree's change against `base`, as a pull request would be judged.
+pub(super) fn against_base(repo: &Repo, base: &str) -> Result<(Proposal, Arc<Governance>)> {
+    let base = repo.resolve(base)?;
+    let snapshot = || registry::Snapshots::default().at(repo, base);
+    let (files, snapshot) = rayon::join(|| registry::working_changes(repo, base), snapshot);
+    let snapshot = snapshot?;
+    Ok((Proposal::review(&snapshot, &files?), snapshot.governance.clone()))
+}
+
+pub(super) fn of_paths(paths: &[PathBuf]) -> Result<(Proposal, Arc<Governance>)> {
+    let here = [PathBuf::from(".")];
+    let paths = if paths.is_empty() { &here[..] } else { paths };
+    let missing: Vec<_> = paths.iter().filter(|path| !path.exists()).map(|path| path.display()).collect();
+    ensure!(missing.is_empty(), "no such file or folder: {}", listed(missing));
+    let root = registry::enclosing(&paths[0]);
+    ensure!(
+        paths.iter().skip(1).all(|path| registry::enclosing(path) == root),
+        "these paths are in different registries; review each on its own"
+    );
+    let governance = root.as_deref().map_or_else(|| Ok(Arc::default()), registry::governance_in)?;
+    let (rules, subjects) = rayon::join(|| rules_of(&governance), || read(paths, root.as_deref()));
+    let (rules, (asked, neighbours)) = (rules?, subjects?);
+
+    let asked_paths: HashSet<_> = asked.iter().map(|subject| subject.path.as_str()).collect();
+    let network = Network::new(asked.iter().cloned().chain(neighbours));
+    let subjects =
+        network.subjects().par_iter().enumerate().filter(|(_, subject)| asked_paths.contains(subject.path.as_str()));
+    let agents = subjects.map(|(agent, subject)| Affected {
+        subject: subject.clone(),
+        previous: None,
+        review: review_rules(&rules, &network, agent),
+    });
+    let is_whole_registry = paths.iter().any(|path| path.canonicalize().ok() == root) && root.is_some();
+    let faults = if is_whole_registry { governance.faults() } else { Vec::new() };
+    Ok((
+        Proposal {
+            change: Change::default(),
+            agents: agents.collect(),
+            faults,
+            tier_changes: BTreeMap::new(),
+            rules,
+            proposed: None,
+        },
+        governance,
+    ))
+}
+
+type Subjects = Vec<Arc<Subject>>;
+
+/// The profiles that were asked for, and the others that they are judged with.
+fn read(paths: &[PathBuf], root: Option<&Path>) -> Result<(Subjects, Subjects)> {
+    // By real path, so that a file named twice, or met again as a neighbour, is read once.
+    let mut files = BTreeMap::new();
+    for path in paths {
+        let folder = Some(path.join("profiles")).filter(|inner| inner.is_dir()).or(path.is_dir().then(|| path.clone()));
+        match folder {
+            Some(folder) => {
+                let real = folder.canonicalize()?;
+                let found = registry::profiles_under(&folder, usize::MAX)?;
+                ensure!(
+                    !found.is_empty() || root.is_some(),
+                    "{} holds no profile (.yaml, .yml or .json)",
+                    folder.display()
+                );
+                files.extend(
+                    found
+                        .into_iter()
+                        .map(|file| (real.join(file.strip_prefix(&folder).unwrap_or(&file)), (file, false))),
+                );
+            }
+            None => _ = files.insert(path.canonicalize().unwrap_or(path.clone()), (path.clone(), true)),
+        }
+    }
+    let asked: Subjects = files.par_iter().map(|(_, (file, named))| registry::read_profile(file, *named)).collect();
+    let has_folder = paths.iter().any(|path| path.is_dir());
+    let names_others = asked
+        .iter()
+        .filter_map(|subject| subject.valid())
+        .any(|profile| !profile.delegates_to.is_empty() || profile.memory.store.is_some());
+    let registry = root.map(|root| root.join("profiles")).filter(|folder| folder.is_dir());
+    let places: Vec<_> = match registry {
+        Some(folder) if names_others || has_folder && files.keys().any(|file| file.starts_with(&folder)) => {
+            vec![(folder, usize::MAX)]
+        }
+        _ => Vec::new(),
+    };
+    let beside = files.iter().filter(|(_, (_, named))| *named && names_others).filter_map(|(file, _)| home_of(file));
+    let mut others = Vec::new();
+    for (folder, depth) in places.into_iter().chain(beside).collect::<HashSet<_>>() {
+        others.extend(registry::profiles_under(&folder, depth)?.into_iter().filter(|file| !files.contains_key(file)));
+    }
+    others.sort();
+    others.dedup();
+    let here = std::env::current_dir()?;
+    let others = others.par_iter().map(|file| registry::read_profile(file.strip_prefix(&here).unwrap_or(file), false));
+    let mut others: Subjects = others.filter(|subject| subject.valid().is_some()).collect();
+    if !has_folder {
+        // A lone file stands in for any other version of the same agent.
+        others.retain(|other| asked.iter().all(|subject| subject.name() != other.name()));
+        let roster: Roster = others.into_iter().chain(asked.iter().cloned()).collect();
+        others = roster
+            .named_by(&asked)
+            .into_values()
+            .filter(|other| asked.iter().all(|subject| subject.path != other.path))
+            .cloned()
+            .collect();
+    }
+    Ok((asked, others))
+}
+
+/// Where a file's neighbours are, and how deep: its `profiles` folder, or else just beside it.
+fn home_of(file: &Path) -> Option<(PathBuf, usize)> {
+    let profiles = file.ancestors().skip(1).find(|folder| folder.ends_with("profiles"));
+    profiles
+        .map(|folder| (folder.to_owned(), usize::MAX))
+        .or(file.parent().filter(|_| file.is_file()).map(|folder| (folder.to_owned(), 1)))
+}

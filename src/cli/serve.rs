@@ -1,0 +1,36 @@
+use std::time::Duration;
+
+use anyhow::Result;
+use tracing_subscriber::EnvFilter;
+
+use super::{Config, Exit};
+use crate::service::Service;
+
+/// Long enough for a model call and the push that records it.
+const DRAIN_PATIENCE: Duration = Duration::from_secs(200);
+
+pub(super) async fn run(config: Config) -> Result<Exit> {
+    // Security events go out whatever the level.
+    let filter = EnvFilter::new(format!("{},security=warn", std::env::var("COUNTERSIGN_LOG").unwrap_or("info".into())));
+    tracing_subscriber::fmt().json().flatten_event(true).with_env_filter(filter).init();
+    let (github, settings) = config.serving()?;
+    let stop = stop_signal()?;
+    let service = Service::start(github, settings, config.engine()?).await?;
+    stop.await;
+    service.drain(DRAIN_PATIENCE).await;
+    Ok(Exit::Fine)
+}
+
+#[cfg(unix)]
+fn stop_signal() -> Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    Ok(async move {
+        tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} }
+    })
+}
+
+#[cfg(not(unix))]
+fn stop_signal() -> Result<impl Future<Output = ()>> {
+    Ok(async { _ = tokio::signal::ctrl_c().await })
+}

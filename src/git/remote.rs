@@ -1,0 +1,118 @@
+//! Fetching and pushing over HTTP(S). `HTTPS_PROXY` and `SSL_CERT_FILE` apply.
+
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, bail};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use git2::{AutotagOption, FetchOptions, ProxyOptions, PushOptions, RemoteCallbacks, RemoteRedirect};
+use secrecy::{ExposeSecret, SecretString};
+
+use super::{Oid, Repo};
+
+#[derive(Clone)]
+pub struct Remote {
+    pub url: String,
+    pub token: SecretString,
+    /// libgit2's own time-outs can only be set with `unsafe`, so a stalled transfer is abandoned instead.
+    pub timeout: Duration,
+}
+
+impl Remote {
+    /// Sent with the first request, which saves the round trip of being asked for it.
+    fn authorization(&self) -> String {
+        format!(
+            "Authorization: Basic {}",
+            BASE64_STANDARD.encode(format!("x-access-token:{}", self.token.expose_secret()))
+        )
+    }
+
+    async fn run<T: Send + 'static>(
+        &self,
+        repo: &Repo,
+        verb: &str,
+        patience: u32,
+        action: impl FnOnce(&Self, &git2::Repository) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let remote = self.clone();
+        let transfer = repo.blocking(move |repo| repo.with(|repository| action(&remote, repository)));
+        let outcome = tokio::time::timeout(self.timeout * patience, transfer)
+            .await
+            .unwrap_or_else(|_| Err(anyhow!("no answer in time")));
+        outcome
+            .map_err(|error| {
+                error.downcast::<git2::Error>().map_or_else(|other| other, |git| anyhow!("{}", git.message()))
+            })
+            .with_context(|| format!("git {verb} failed"))
+    }
+
+    /// Downloads these full ref names or commit ids, up to `most_bytes`, and returns what each ref
+    /// points at. A ref under `refs/heads/` is remembered under `refs/countersign/`, so that the
+    /// next fetch brings only what is new; no other ref moves.
+    pub async fn fetch(&self, repo: &Repo, wanted: &[&str], most_bytes: usize) -> Result<Vec<Option<Oid>>> {
+        let wanted: Vec<String> = wanted.iter().map(|name| name.to_string()).collect();
+        let remembered =
+            |name: &str| name.strip_prefix("refs/heads/").map(|branch| format!("refs/countersign/{branch}"));
+        let is_first = wanted.iter().filter_map(|name| remembered(name)).all(|name| repo.first_ref(&[&name]).is_none());
+        self.run(repo, "fetch", if is_first && most_bytes == usize::MAX { 20 } else { 1 }, move |remote, repository| {
+            let mut origin = repository.remote_anonymous(&remote.url)?;
+            let mut too_large = false;
+            let mut callbacks = RemoteCallbacks::new();
+            callbacks.transfer_progress(|progress| {
+                too_large = progress.received_bytes() > most_bytes;
+                !too_large
+            });
+            let mut options = FetchOptions::new();
+            options.remote_callbacks(callbacks).custom_headers(&[&remote.authorization()])?.proxy_options(proxy());
+            options.follow_redirects(RemoteRedirect::None).download_tags(AutotagOption::None).update_fetchhead(false);
+            // Each fetch lands in refs of its own, so that neither a parallel nor an abandoned one can change its answer.
+            let landings: Vec<_> =
+                wanted.iter().map(|_| format!("refs/countersign/landing-{:x}", fastrand::u64(..))).collect();
+            let refspecs: Vec<_> =
+                wanted.iter().zip(&landings).map(|(name, landing)| format!("+{name}:{landing}")).collect();
+            let downloaded = origin.fetch(&refspecs, Some(&mut options), None);
+            drop(options);
+            if too_large {
+                bail!("the download is larger than the limit of {} MiB", most_bytes >> 20);
+            }
+            downloaded?;
+            let take = |landing: &String| {
+                let mut reference = repository.find_reference(landing).ok()?;
+                let tip = reference.target();
+                let _ = reference.delete();
+                tip
+            };
+            let tips: Vec<_> = landings.iter().map(take).collect();
+            for (name, tip) in wanted.iter().zip(&tips).filter_map(|(name, tip)| Some((remembered(name)?, (*tip)?))) {
+                if repository.refname_to_id(&name).ok() != Some(tip) {
+                    // Only a hint: without it the next fetch is larger, and no less right.
+                    let _ = repository.reference(&name, tip, true, "fetch");
+                }
+            }
+            Ok(tips)
+        })
+        .await
+    }
+
+    /// Moves the remote's ref `name` forward to `commit`. Never forces.
+    pub async fn push(&self, repo: &Repo, commit: Oid, name: &str) -> Result<()> {
+        let refspec = format!("{commit}:{name}");
+        self.run(repo, "push", 1, move |remote, repository| {
+            let mut callbacks = RemoteCallbacks::new();
+            // A push that the server refuses is otherwise reported as a success.
+            callbacks
+                .push_update_reference(|_, refusal| refusal.map_or(Ok(()), |cause| Err(git2::Error::from_str(cause))));
+            let mut options = PushOptions::new();
+            options.remote_callbacks(callbacks).custom_headers(&[&remote.authorization()])?.proxy_options(proxy());
+            Ok(repository
+                .remote_anonymous(&remote.url)?
+                .push(&[refspec], Some(options.follow_redirects(RemoteRedirect::None)))?)
+        })
+        .await
+    }
+}
+
+fn proxy() -> ProxyOptions<'static> {
+    let mut options = ProxyOptions::new();
+    options.auto();
+    options
+}

@@ -1,0 +1,16 @@
+//! GitHub's API and webhooks. octocrab authenticates; the requests and their small types are ours.
+
+mod client;
+mod pace;
+mod repository;
+mod rulesets;
+mod settings;
+mod types;
+pub mod webhook;
+
+pub use client::{Api, ApiError, Connection, status_of};
+pub use pace::Window;
+pub use repository::{CHECK_NAME, Repository};
+pub use rulesets::{APP_EVENTS, APP_PERMISSIONS, rulesets};
+pub use settings::{DEFAULT_API_URL, GitHubSettings, SecretSource};
+pub use types::*;

@@ -1,0 +1,186 @@
+//! The requests that concern one repository.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use anyhow::Result;
+use futures_util::future::try_join_all;
+use http::Method;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, PercentEncode, utf8_percent_encode};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::*;
+use crate::approval::{PullReview, Team, Teams};
+use crate::report::{Check, InlineComment, RERUN_ACTION};
+
+pub const CHECK_NAME: &str = "countersign";
+
+fn encoded(text: &str) -> PercentEncode<'_> {
+    const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_');
+    utf8_percent_encode(text, RESERVED)
+}
+
+#[derive(Clone)]
+pub struct Repository {
+    pub api: Arc<Api>,
+    /// `owner/name`.
+    pub name: String,
+}
+
+impl Repository {
+    pub fn route(&self, rest: &str) -> String {
+        format!("/repos/{}{rest}", self.name)
+    }
+
+    pub async fn info(&self) -> Result<RepositoryInfo> {
+        self.api.get(&self.route("")).await
+    }
+
+    /// Oldest first, so that a new one changes only the last page.
+    pub async fn open_pulls(&self) -> Result<Vec<Pull>> {
+        self.api.list(&self.route("/pulls?state=open&sort=created&direction=asc")).await
+    }
+
+    pub async fn pull(&self, number: u64) -> Result<Option<Pull>> {
+        self.api.find(&self.route(&format!("/pulls/{number}"))).await
+    }
+
+    pub fn forget_pull(&self, number: u64) {
+        self.api.forget(&self.route(&format!("/pulls/{number}/")));
+    }
+
+    pub async fn pulls_of_commit(&self, commit: &str) -> Result<Vec<Pull>> {
+        self.api.list(&self.route(&format!("/commits/{commit}/pulls"))).await
+    }
+
+    /// In the order that they were submitted; within one second, in GitHub's order.
+    pub async fn reviews(&self, number: u64) -> Result<Vec<PullReview>> {
+        let mut reviews: Vec<Remark> = self.api.list(&self.route(&format!("/pulls/{number}/reviews"))).await?;
+        reviews.sort_by(|a, b| a.submitted_at.cmp(&b.submitted_at));
+        Ok(reviews.into_iter().map(Into::into).collect())
+    }
+
+    pub async fn commit_comments(&self, commit: &str) -> Result<Vec<PullReview>> {
+        let comments: Vec<Remark> = self.api.list(&self.route(&format!("/commits/{commit}/comments"))).await?;
+        Ok(comments.into_iter().map(Into::into).collect())
+    }
+
+    pub async fn commits(&self, number: u64) -> Result<Vec<Commit>> {
+        self.api.list(&self.route(&format!("/pulls/{number}/commits"))).await
+    }
+
+    /// The pushes to a branch of `repository` since it was created, newest first, up to `pages`
+    /// hundred. `None` if GitHub will not say, as for a private fork.
+    pub async fn pushes(&self, repository: &str, branch: &str, pages: usize) -> Result<Option<Vec<Push>>> {
+        let full_name = format!("refs/heads/{branch}");
+        let mut query = Some(format!("ref={}&per_page=100", encoded(&full_name)));
+        let mut pushes = Vec::new();
+        for _ in 0..pages {
+            let Some(current) = query else { break };
+            let page: Vec<Push>;
+            (page, query) = match self.api.page(&format!("/repos/{repository}/activity?{current}")).await {
+                Err(error) if matches!(status_of(&error), Some(403 | 404)) => return Ok(None),
+                page => page?,
+            };
+            pushes.extend(page);
+            if let Some(creation) = pushes.iter().position(|push| push.activity_type == "branch_creation") {
+                pushes.truncate(creation + 1);
+                break;
+            }
+        }
+        Ok(Some(pushes))
+    }
+
+    pub async fn can_write(&self, login: &str) -> Result<bool> {
+        let route = self.route(&format!("/collaborators/{}/permission", encoded(login)));
+        let access: Option<Value> = self.api.find(&route).await?;
+        Ok(access.is_some_and(|access| matches!(access["permission"].as_str(), Some("admin" | "write"))))
+    }
+
+    /// Active members, those of child teams included. A team that cannot be seen has none.
+    pub async fn teams(&self, teams: BTreeSet<Team>) -> Result<Teams> {
+        let members = teams.into_iter().map(async |team| {
+            let (organisation, slug) = team.parts();
+            let users: Vec<User> = match self.api.list(&format!("/orgs/{organisation}/teams/{slug}/members")).await {
+                Err(error) if status_of(&error) == Some(404) => Vec::new(),
+                users => users?,
+            };
+            anyhow::Ok((team, users.iter().map(User::account).collect()))
+        });
+        Ok(try_join_all(members).await?.into_iter().collect())
+    }
+
+    pub async fn branch_rules(&self, branch: &str) -> Result<Vec<BranchRule>> {
+        self.api.list(&self.route(&format!("/rules/branches/{}", encoded(branch)))).await
+    }
+
+    /// Our newest run on a commit.
+    pub async fn latest_check(&self, commit: &str, app: u64) -> Result<Option<CheckRun>> {
+        #[derive(Clone, Deserialize)]
+        struct Runs {
+            check_runs: Vec<CheckRun>,
+        }
+        let route =
+            self.route(&format!("/commits/{commit}/check-runs?check_name={CHECK_NAME}&app_id={app}&filter=latest"));
+        Ok(self.api.get::<Runs>(&route).await?.check_runs.into_iter().max_by_key(|run| run.id))
+    }
+
+    /// Adds a run, or completes the one that is `in_progress`. A completed run cannot be reopened.
+    pub async fn publish_check(&self, commit: &str, check: &Check, in_progress: Option<u64>) -> Result<CheckRun> {
+        // An update appends its annotations, and the rules' are there already.
+        let annotations: Vec<_> =
+            check.annotations.iter().filter(|annotation| in_progress.is_none() || annotation.from_models).collect();
+        let mut body = json!({
+            "name": CHECK_NAME,
+            "external_id": check.fingerprint(),
+            "status": if check.conclusion.is_some() { "completed" } else { "in_progress" },
+            "output": { "title": check.title, "summary": check.summary, "text": check.text, "annotations": annotations },
+        });
+        if let Some(conclusion) = check.conclusion {
+            body["conclusion"] = json!(conclusion);
+        }
+        if check.offers_models {
+            body["actions"] = json!([{ "label": "Ask the models", "description": "A re-run can only add findings", "identifier": RERUN_ACTION }]);
+        }
+        match in_progress {
+            Some(id) => self.api.write(Method::PATCH, &self.route(&format!("/check-runs/{id}")), &body).await,
+            None => {
+                body["head_sha"] = commit.into();
+                self.api.write(Method::POST, &self.route("/check-runs"), &body).await
+            }
+        }
+    }
+
+    /// `event` is `APPROVE`, `REQUEST_CHANGES` or `COMMENT`.
+    pub async fn submit_review(&self, pull: &Pull, event: &str, body: &str, inline: &[InlineComment]) -> Result<()> {
+        let review = json!({ "commit_id": pull.head.sha, "event": event, "body": body, "comments": inline });
+        self.api.create(&self.route(&format!("/pulls/{}/reviews", pull.number)), &review).await.map(drop)
+    }
+
+    pub async fn edit_review(&self, number: u64, review: u64, body: &str) -> Result<()> {
+        self.api
+            .write::<Value>(
+                Method::PUT,
+                &self.route(&format!("/pulls/{number}/reviews/{review}")),
+                &json!({ "body": body }),
+            )
+            .await
+            .map(drop)
+    }
+
+    pub async fn comment_on_commit(&self, commit: &str, body: &str) -> Result<()> {
+        self.api.create(&self.route(&format!("/commits/{commit}/comments")), &json!({ "body": body })).await.map(drop)
+    }
+
+    pub async fn request_teams(&self, number: u64, slugs: &[&str]) -> Result<()> {
+        self.api
+            .create(&self.route(&format!("/pulls/{number}/requested_reviewers")), &json!({ "team_reviewers": slugs }))
+            .await
+            .map(drop)
+    }
+
+    pub async fn add_label(&self, number: u64, label: &str) -> Result<()> {
+        self.api.create(&self.route(&format!("/issues/{number}/labels")), &json!({ "labels": [label] })).await.map(drop)
+    }
+}

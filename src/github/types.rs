@@ -1,0 +1,156 @@
+//! The few fields of GitHub's objects that we read. Unknown fields and values never fail a parse.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use crate::approval::{Account, PullReview, ReviewState};
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct User {
+    pub id: u64,
+    pub login: String,
+    #[serde(rename = "type")]
+    kind: String,
+}
+
+impl User {
+    pub fn account(&self) -> Account {
+        Account { id: self.id, login: self.login.clone(), bot: self.kind == "Bot" }
+    }
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct App {
+    pub id: u64,
+    pub slug: String,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Installation {
+    pub id: u64,
+    #[serde(default)]
+    pub permissions: BTreeMap<String, String>,
+    #[serde(default)]
+    pub events: Vec<String>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct RepositoryInfo {
+    pub full_name: String,
+    pub default_branch: String,
+    pub clone_url: String,
+    pub html_url: String,
+    pub allow_rebase_merge: Option<bool>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Pull {
+    pub number: u64,
+    pub state: String,
+    #[serde(default)]
+    pub title: String,
+    #[serde(default)]
+    pub draft: bool,
+    pub user: Option<User>,
+    pub head: Branch,
+    pub base: Branch,
+    pub merged_at: Option<String>,
+    pub merge_commit_sha: Option<String>,
+    #[serde(default)]
+    pub requested_teams: Option<Vec<Slug>>,
+    #[serde(default)]
+    pub labels: Vec<Label>,
+}
+
+impl Pull {
+    pub fn is_into_default_branch(&self) -> bool {
+        self.base.repo.as_ref().is_some_and(|repository| repository.default_branch == self.base.name)
+    }
+
+    pub fn was_merged_as(&self, commit: &str) -> bool {
+        self.merged_at.is_some() && self.merge_commit_sha.as_deref() == Some(commit)
+    }
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Branch {
+    #[serde(rename = "ref")]
+    pub name: String,
+    pub sha: String,
+    /// `None` once a fork is deleted.
+    pub repo: Option<RepositoryInfo>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Slug {
+    pub slug: String,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Label {
+    pub name: String,
+}
+
+/// A review, or a comment on a commit.
+#[derive(Clone, Debug, Deserialize)]
+pub(super) struct Remark {
+    id: u64,
+    user: Option<User>,
+    state: Option<ReviewState>,
+    body: Option<String>,
+    pub submitted_at: Option<String>,
+}
+
+impl From<Remark> for PullReview {
+    fn from(remark: Remark) -> Self {
+        // GitHub shows a deleted account as null, or as the user `ghost`.
+        let account = remark.user.filter(|user| user.login != "ghost").map(|user| user.account());
+        Self {
+            id: remark.id,
+            account,
+            state: remark.state.unwrap_or(ReviewState::Commented),
+            body: remark.body.unwrap_or_default(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Commit {
+    pub sha: String,
+    pub author: Option<User>,
+    pub committer: Option<User>,
+    pub commit: CommitText,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct CommitText {
+    pub message: String,
+}
+
+/// An update of a branch, by the account that GitHub authenticated.
+#[derive(Clone, Debug, Deserialize)]
+pub struct Push {
+    pub before: String,
+    pub after: String,
+    pub activity_type: String,
+    pub actor: Option<User>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct CheckRun {
+    pub id: u64,
+    pub conclusion: Option<String>,
+    pub external_id: Option<String>,
+}
+
+/// A rule in force on a branch.
+#[derive(Clone, Debug, Deserialize)]
+pub struct BranchRule {
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub ruleset_id: Option<u64>,
+    #[serde(default)]
+    pub parameters: serde_json::Value,
+}

@@ -1,0 +1,12 @@
+//! The decision log: a branch with one signed commit for each event.
+
+mod reader;
+mod writer;
+
+pub use reader::{Entry, Foreign, Log, Tampered, record_at};
+pub use writer::{Draft, Pen, agent_path};
+
+/// Always used in full, because a tag with the short name would shadow the branch.
+pub const LOG_REF: &str = "refs/heads/countersign/log";
+pub const LOG_BRANCH: &str = "countersign/log";
+const RECORD_FILE: &str = "record.json";

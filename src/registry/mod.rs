@@ -1,0 +1,9 @@
+//! A registry's governed files, at a commit or in a folder.
+
+mod commits;
+mod folder;
+
+pub use commits::{
+    BranchChange, MOST_FILES, Snapshots, between, governance_at, own_changes, proposed, root_of_trust, touched,
+};
+pub use folder::{enclosing, governance_in, profiles_under, read_profile, working_changes};

@@ -1,0 +1,209 @@
+//! The auditor's report: one file, with no script. `maud` escapes every value.
+
+use jiff::{SignedDuration, Timestamp};
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+use strum::VariantArray;
+
+use super::escape::line;
+use super::{AgentEntry, AgentState, Inventory, notes};
+use crate::profile::words::count;
+use crate::rules::{Category, Severity, Tier};
+
+const EXPIRES_SOON: SignedDuration = SignedDuration::from_hours(60 * 24);
+/// The heat map is cut into tables that a browser lays out only when they come into view.
+const ROWS_A_TABLE: usize = 100;
+const TIERS: [Option<Tier>; 5] = [Some(Tier::One), Some(Tier::Two), Some(Tier::Three), Some(Tier::Four), None];
+
+pub fn html(inventory: &Inventory) -> String {
+    let page = html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'";
+                meta name="viewport" content="width=device-width";
+                title { "Agent audit: " (inventory.repository) }
+                style { (PreEscaped(include_str!("report.css"))) }
+            }
+            body {
+                (heading(inventory))
+                div.columns { (by_tier(inventory)) (decisions(inventory)) (alarms(inventory)) (spend(inventory)) }
+                (exceptions(inventory))
+                (expiring(inventory))
+                (heat_map(inventory))
+                h2 #agents { "Each agent's history and accepted risks" }
+                @for agent in &inventory.agents { (agent_history(agent)) }
+            }
+        }
+    };
+    page.into_string()
+}
+
+fn date(time: Timestamp) -> Markup {
+    html! { time { (time.strftime("%F").to_string()) } }
+}
+
+fn heading(inventory: &Inventory) -> Markup {
+    let failures = &inventory.failures;
+    html! {
+        h1 { "Agent audit: " (inventory.repository) }
+        p.quiet { "Made on " (date(inventory.made)) " from commit " code { (format!("{:.12}", inventory.head)) } " and log commit " code { (format!("{:.12}", inventory.log)) } }
+        nav { a href="#exceptions" { "Exceptions" } a href="#expiring" { "About to expire" } a href="#heat" { "Heat map" } a href="#agents" { "Agents" } }
+        div.verdict.failed[!failures.is_empty()] {
+            @if failures.is_empty() {
+                b { "Verified." } " Every governed change has its signatures, or the committee's exception."
+            } @else {
+                b { "Verification found " (count(failures.len(), "failure")) "." }
+                ul { @for failure in failures { li { (line(failure)) } } }
+            }
+        }
+    }
+}
+
+/// A small table of figures under a heading.
+fn figures(title: &str, columns: &[&str], rows: Vec<Vec<String>>) -> Markup {
+    html! {
+        section {
+            h2 { (title) }
+            @if rows.is_empty() { p.quiet { "None." } } @else {
+                table.figures {
+                    thead { tr { @for column in columns { th { (column) } } } }
+                    @for row in rows { tr { @for cell in row { td { (line(&cell)) } } } }
+                }
+            }
+        }
+    }
+}
+
+fn by_tier(inventory: &Inventory) -> Markup {
+    let rows = AgentState::VARIANTS.iter().map(|state| {
+        let with = |tier| {
+            inventory.agents.iter().filter(|agent| agent.status.state == *state && agent.status.tier == tier).count()
+        };
+        let counts = TIERS.map(with);
+        std::iter::once(state.to_string())
+            .chain(counts.iter().chain([&counts.iter().sum()]).map(usize::to_string))
+            .collect()
+    });
+    figures("Inventory", &["State", "Tier 1", "Tier 2", "Tier 3", "Tier 4", "No tier", "All"], rows.collect())
+}
+
+fn decisions(inventory: &Inventory) -> Markup {
+    let rows = inventory.hours_to_decision.iter().map(|(tier, hours)| {
+        let mut sorted = hours.clone();
+        sorted.sort_by(f64::total_cmp);
+        let at = |share: usize| {
+            sorted
+                .get((sorted.len() * share).div_ceil(100).saturating_sub(1))
+                .map_or(String::new(), |hours| format!("{hours:.1} h"))
+        };
+        vec![format!("Tier {tier}"), sorted.len().to_string(), at(50), at(90), at(100)]
+    });
+    figures(
+        "Time from first review to last signature",
+        &["Tier", "Merged", "Median", "90th percentile", "Longest"],
+        rows.collect(),
+    )
+}
+
+fn alarms(inventory: &Inventory) -> Markup {
+    let rows = inventory.alarms.iter().map(|(category, (fixed, accepted))| {
+        vec![format!("{category} {}", category.title()), fixed.to_string(), accepted.to_string()]
+    });
+    figures("Alarms in merged pull requests", &["Category", "Fixed before merge", "Accepted"], rows.collect())
+}
+
+fn spend(inventory: &Inventory) -> Markup {
+    let rows = inventory
+        .spend
+        .iter()
+        .rev()
+        .map(|((month, owner), usd)| vec![format!("{month}, {owner}"), format!("{usd:.4}")]);
+    figures("Model spend", &["Month and owner", "USD"], rows.collect())
+}
+
+fn exceptions(inventory: &Inventory) -> Markup {
+    html! {
+        h2 #exceptions { "Exceptions and unapproved changes" }
+        @if inventory.bypasses.is_empty() { p.quiet { "No change went round the gate." } } @else {
+            table {
+                thead { tr { th { "Commit" } th { "Agents" } th { "Not approved because" } th { "The committee's exception" } } }
+                @for bypass in &inventory.bypasses {
+                    tr {
+                        td { code { (format!("{:.12}", bypass.commit)) } }
+                        td { (bypass.agents.join(", ")) }
+                        td { (line(&bypass.cause)) }
+                        @match &bypass.exception {
+                            Some(granted) => td { "Until " (date(granted.expires)) ", by " (granted.signer.login) ": " (line(&granted.signer.reason)) " " i { (line(&granted.conditions)) } },
+                            None => td.unapproved { "None" },
+                        }
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn expiring(inventory: &Inventory) -> Markup {
+    let ends = inventory
+        .agents
+        .iter()
+        .filter(|agent| agent.status.state != AgentState::Retired)
+        .filter_map(|agent| Some((agent.status.expires?, &agent.status)));
+    let mut soon: Vec<_> = ends.filter(|(expires, _)| inventory.made.duration_until(*expires) < EXPIRES_SOON).collect();
+    soon.sort_by_key(|(expires, _)| *expires);
+    html! {
+        h2 #expiring { "Expired, or expiring within 60 days" }
+        @if soon.is_empty() { p.quiet { "None." } }
+        ul { @for (expires, status) in soon { li { (date(expires)) " " (link(&status.name)) ", owned by " (line(&status.owner)) " (" (status.state) ")" } } }
+    }
+}
+
+fn link(name: &str) -> Markup {
+    html! { a href={ "#agent-" (name) } { (name) } }
+}
+
+fn heat_map(inventory: &Inventory) -> Markup {
+    let mut agents: Vec<_> =
+        inventory.agents.iter().filter(|agent| agent.status.state != AgentState::Retired).collect();
+    agents.sort_by_key(|agent| {
+        std::cmp::Reverse((agent.status.tier, agent.risks.iter().map(|risk| risk.severity).max()))
+    });
+    html! {
+        h2 #heat { "Agents by OWASP category" }
+        p.quiet { "The worst finding in each category: " @for severity in Severity::VARIANTS { span class=(severity) { " " (severity) " " } " " } }
+        @for rows in agents.chunks(ROWS_A_TABLE) {
+            table.heat {
+                thead { tr { th { "Agent" } th { "Owner" } th { "Tier" } th { "State" } @for category in Category::VARIANTS { th title=(category.title()) { (category) } } } }
+                @for agent in rows {
+                    @let status = &agent.status;
+                    tr {
+                        td { (link(&status.name)) } td { (line(&status.owner)) } td { @if let Some(tier) = status.tier { (tier) } } td class=(status.state) { (status.state) }
+                        @for category in Category::VARIANTS {
+                            @match agent.risks.iter().filter(|risk| risk.category == *category).map(|risk| risk.severity).max() {
+                                Some(worst) => td class=(worst) { (worst.to_string()[..1].to_uppercase()) },
+                                None => td {},
+                            }
+                        }
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn agent_history(agent: &AgentEntry) -> Markup {
+    let status = &agent.status;
+    let standing = if status.signers.is_empty() { "Open" } else { "Accepted" };
+    html! {
+        article id={ "agent-" (status.name) } {
+            h3 { (status.name) ": " (notes::tier_name(status.tier)) ", " span class=(status.state) { (status.state) } }
+            p.quiet { (line(&status.owner)) " · " code { (line(&status.path)) } @if let Some(expires) = status.expires { " · until " (date(expires)) } " " (line(&status.detail)) }
+            @for signer in &status.signers { p { "Signed by " b { (signer.login) } " for " (signer.role.title()) " on " (date(signer.time)) ". " (line(&signer.reason)) } }
+            @for risk in agent.risks.iter().filter(|risk| risk.severity >= Severity::High) {
+                p { span class=(risk.severity) { " " (risk.category) " " (risk.severity) " " } " " (standing) ": " (line(&risk.reason)) }
+            }
+            ul { @for (time, sentence) in &agent.history { li { (date(*time)) " " (sentence) } } }
+        }
+    }
+}

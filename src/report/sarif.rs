@@ -1,0 +1,163 @@
+//! SARIF 2.1.0, for code scanning tools.
+
+use std::collections::BTreeMap;
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::escape::line;
+use super::{Report, notes};
+use crate::rules::{Finding, Severity, Tier};
+
+const NOT_IN_A_URI: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+const MOST_RELATED: usize = 20;
+
+// The bulk of a report is typed, because building it as `Value`s would take most of the run.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Outcome<'a> {
+    rule_id: String,
+    level: &'static str,
+    message: Text,
+    locations: [Location<'a>; 1],
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    related_locations: Vec<Location<'a>>,
+}
+
+#[derive(Serialize)]
+struct Text {
+    text: String,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Location<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    id: Option<usize>,
+    physical_location: Place<'a>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Place<'a> {
+    artifact_location: Artifact<'a>,
+    region: Region,
+}
+
+#[derive(Serialize)]
+struct Artifact<'a> {
+    uri: std::borrow::Cow<'a, str>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Region {
+    start_line: u32,
+}
+
+#[derive(Serialize)]
+struct Run<'a> {
+    tool: Value,
+    results: Vec<Outcome<'a>>,
+}
+
+#[derive(Serialize)]
+struct Log<'a> {
+    #[serde(rename = "$schema")]
+    schema: &'static str,
+    version: &'static str,
+    runs: [Run<'a>; 1],
+}
+
+fn location(path: &str, start_line: u32, id: Option<usize>) -> Location<'_> {
+    let artifact_location = Artifact { uri: utf8_percent_encode(path, NOT_IN_A_URI).into() };
+    Location { id, physical_location: Place { artifact_location, region: Region { start_line } } }
+}
+
+fn outcome<'a>(rule_id: &str, level: &'static str, message: &str, path: &'a str, at: u32) -> Outcome<'a> {
+    // SARIF reads `[text](target)` as a link and `{0}` as a placeholder, even in plain text.
+    let text = line(message)
+        .replace('\\', "\\\\")
+        .replace('[', "\\[")
+        .replace(']', "\\]")
+        .replace('{', "{{")
+        .replace('}', "}}");
+    Outcome {
+        rule_id: rule_id.into(),
+        level,
+        message: Text { text },
+        locations: [location(path, at, None)],
+        related_locations: Vec::new(),
+    }
+}
+
+pub fn sarif(report: &Report) -> impl Serialize {
+    let plain = |id: &str, text: &str| (id.to_owned(), json!({ "id": id, "shortDescription": { "text": text } }));
+    let mut rules = BTreeMap::from([
+        plain("invalid", "The file has an error."),
+        plain("tier-4", "Tier 4 cannot merge."),
+        plain("incomplete", "The models' review is incomplete."),
+        plain("gap", "The profile leaves something open."),
+    ]);
+    let mut results: Vec<_> = report
+        .errors
+        .iter()
+        .map(|fault| outcome("invalid", "error", &fault.message, &fault.path, fault.line))
+        .collect();
+    for review in &report.profiles {
+        let path = review.path.as_str();
+        results.extend(review.errors.iter().map(|error| outcome("invalid", "error", &error.message, path, error.line)));
+        results.extend(review.models.failure.iter().map(|failure| outcome("incomplete", "error", failure, path, 1)));
+        for (reason, evidence) in notes::tier_reasons(review).iter().filter(|_| review.tier.highest == Some(Tier::Four))
+        {
+            let at = evidence.iter().find(|evidence| evidence.path.is_none()).map_or(1, |evidence| evidence.line);
+            results.push(outcome("tier-4", "error", &format!("Tier 4 cannot merge. {reason}"), path, at));
+        }
+        for finding in &review.findings {
+            let id = finding.rule.clone().unwrap_or_else(|| format!("model/{}", finding.category));
+            let mut result = outcome(
+                &id,
+                level(finding).0,
+                &format!("{} {}", finding.reason, finding.remedy),
+                path,
+                finding.line().unwrap_or(1),
+            );
+            let related = finding.evidence.iter().enumerate().skip(1).take(MOST_RELATED);
+            result.related_locations = related
+                .map(|(id, evidence)| location(evidence.path.as_deref().unwrap_or(path), evidence.line, Some(id)))
+                .collect();
+            results.push(result);
+            rules.entry(id).or_insert_with_key(|id| describe(id, finding));
+        }
+        results.extend(review.gaps.iter().map(|gap| outcome("gap", "note", &gap.message, path, gap.line)));
+    }
+    let tool = json!({ "driver": { "name": "Countersign", "version": env!("CARGO_PKG_VERSION"), "rules": rules.into_values().collect::<Vec<_>>() } });
+    Log { schema: "https://json.schemastore.org/sarif-2.1.0.json", version: "2.1.0", runs: [Run { tool, results }] }
+}
+
+/// SARIF's level, and the score from which GitHub derives its own severity.
+fn level(finding: &Finding) -> (&'static str, &'static str) {
+    match finding.severity {
+        Severity::Critical => ("error", "9.5"),
+        Severity::High => ("error", "8.0"),
+        Severity::Medium => ("warning", "5.5"),
+        Severity::Low => ("note", "2.0"),
+    }
+}
+
+fn describe(id: &str, finding: &Finding) -> Value {
+    let title = format!("{}: {}", finding.category, finding.category.title());
+    let (reason, remedy) = if finding.rule.is_some() {
+        (line(&finding.reason), line(&finding.remedy))
+    } else {
+        (title.clone(), "See the result's message.".into())
+    };
+    json!({
+        "id": id,
+        "shortDescription": { "text": title },
+        "fullDescription": { "text": reason },
+        "help": { "text": remedy },
+        "properties": { "tags": ["security", finding.category], "security-severity": level(finding).1 },
+    })
+}

@@ -1,0 +1,236 @@
+//! Where a pull request stands, and who must do what next.
+
+use super::Report;
+use super::escape::{code, prose};
+use super::markdown::{self, Blocks};
+use super::notes;
+use crate::approval::{Decision, Endorsement, Models, Outcome, Proposal, Role, Seat, Standing, Tally};
+use crate::profile::words::{count, listed};
+use crate::review::AgentReview;
+use crate::rules::Tier;
+
+/// All that the check and the comment show.
+pub struct PullView<'a> {
+    pub number: u64,
+    pub proposal: &'a Proposal,
+    pub outcome: &'a Outcome,
+    pub tally: &'a Tally,
+    pub standing: &'a Standing,
+    /// Ways in which GitHub is not enforcing the gate.
+    pub unenforced: &'a [String],
+    /// The address of the evidence pack, once the log holds it.
+    pub pack_url: Option<String>,
+}
+
+impl PullView<'_> {
+    /// One line, made only of our own words.
+    pub fn headline(&self) -> String {
+        let tier = format!("Tier {}", self.tally.seating.tier);
+        match self.standing {
+            Standing::NothingGoverned => "No governed file changes".into(),
+            Standing::Approved => format!("{tier}: approved, and ready to merge"),
+            Standing::SharedHead(_) => "Blocked: several pull requests share this commit".into(),
+            Standing::Faulty if self.proposal.reviews().any(AgentReview::holds_secret) => {
+                "Blocked: a profile holds a secret".into()
+            }
+            Standing::Faulty => "Blocked: the change has errors".into(),
+            Standing::TierFour => "Tier 4: cannot merge".into(),
+            Standing::Unowned => format!("{tier}: no team answers for a changed path"),
+            Standing::Draft => format!("{tier} by the rules: waiting until the draft is ready"),
+            Standing::Models(Models::Running) => format!("{tier} by the rules: the models are reviewing"),
+            Standing::Models(Models::NotAsked) => format!("{tier} by the rules: an approver must ask for the models"),
+            Standing::Models(_) => format!("{tier} so far: the models' review is incomplete"),
+            Standing::UnknownPushers => format!("{tier}: blocked, because GitHub does not say who pushed"),
+            Standing::Objected => format!("{tier}: changes requested"),
+            Standing::Behind => "Update the branch".into(),
+            Standing::AwaitingSignatures => {
+                let mut roles: Vec<_> = self.tally.seating.open.iter().map(|seat| seat.role.title()).collect();
+                roles.dedup();
+                format!("{tier}: waiting for {}", roles.join(", then "))
+            }
+        }
+    }
+
+    fn next_step(&self) -> String {
+        let number = self.number;
+        let step = match self.standing {
+            Standing::NothingGoverned => return "This pull request touches no profile, policy, key, rule or CODEOWNERS file.".into(),
+            Standing::Approved => "merge it. The signatures are in the decision log.".into(),
+            Standing::SharedHead(numbers) => format!("close all but one of pull requests {}, or push a new commit to this one. GitHub gives them a single check.", listed(numbers)),
+            Standing::Faulty => "the author mends what is listed below, and pushes again.".into(),
+            Standing::TierFour => {
+                let pack = self.pack_url.as_ref().map_or("An evidence pack".into(), |url| format!("The [evidence pack]({url})"));
+                format!("the author changes the agent so that its tier falls. Nobody can approve Tier 4. {pack} goes to the review committee, whose members record an outcome with `countersign committee {number}`.")
+            }
+            Standing::Unowned => {
+                let unowned = self.tally.seating.open.iter().filter(|seat| seat.teams.is_empty());
+                let gaps = listed(unowned.map(|seat| format!("{} for {}", seat.role.title(), paths(seat))));
+                format!("in a separate pull request, give CODEOWNERS a team that the policy lists as {gaps}.")
+            }
+            Standing::Draft => "the author marks it ready for review, which brings in the models and the approvers.".into(),
+            Standing::Models(Models::Running) => "nothing yet. The rules' findings are below, and the models' will follow.".into(),
+            Standing::Models(Models::WillRetry) => "nothing yet. The service tries again by itself; **Ask the models** on the check tries now.".into(),
+            Standing::Models(Models::NotAsked) => "the author has no write access, so an approver presses **Ask the models** on the check.".into(),
+            Standing::Models(Models::NotConfigured) => "the operator adds `models` to the service's configuration, since the policy requires them.".into(),
+            Standing::Models(_) => "once the cause below is mended, anyone with write access presses **Re-run** on the check.".into(),
+            Standing::UnknownPushers => "someone who will not sign pushes this change to a branch of the registry itself, and opens it from there.".into(),
+            Standing::Objected => "the author answers the request for changes. It stands until the same person approves, or it is dismissed.".into(),
+            Standing::Behind => "the author presses **Update branch**. Signatures stay valid if the change and its review stay the same.".into(),
+            Standing::AwaitingSignatures => return self.signing_step(),
+        };
+        format!("**Next:** {step}")
+    }
+
+    fn signing_step(&self) -> String {
+        let seats: Vec<_> = self.tally.seating.next().collect();
+        let who = seats.iter().map(|seat| {
+            let teams = seat.teams.iter().map(|team| code(&team.to_string())).collect::<Vec<_>>().join(" or ");
+            if seats.len() > 1 {
+                format!("a member of {teams} (for {})", paths(seat))
+            } else {
+                format!("a member of {teams}")
+            }
+        });
+        let reason = if self.outcome.has_alarms() { " --reason \"why the alarms are acceptable\"" } else { "" };
+        let command = format!("```sh\ncountersign approve {}{reason}\n```", self.number);
+        format!(
+            "**Next:** {} signs, in a clone of this repository:\n{command}",
+            who.take(10).collect::<Vec<_>>().join(", and ")
+        )
+    }
+
+    /// The tier, why, the next step, and the signatures so far.
+    pub(super) fn opening(&self) -> Blocks {
+        let mut blocks = Blocks::default();
+        if !self.unenforced.is_empty() {
+            blocks.push(format!(
+                "> [!WARNING]\n> GitHub is not enforcing this gate. {} Run `countersign doctor`.",
+                prose(&self.unenforced.join(" "))
+            ));
+        }
+        let reviews = self.by_weight();
+        reviews.iter().take(3).for_each(|review| blocks.push(markdown::why(review)));
+        blocks.push(if reviews.len() > 3 {
+            format!("The change affects {}, listed below.", count(reviews.len(), "agent"))
+        } else {
+            String::new()
+        });
+        let earlier = |review: &&&AgentReview| review.difference.as_ref().and_then(|d| d.previous_tier);
+        if reviews.iter().any(|review| earlier(&review) >= Some(Tier::Three))
+            && reviews.iter().all(|review| review.tier.highest < Some(Tier::Three))
+            && self.outcome.tier() == Tier::Three
+        {
+            blocks.push("An edit needs the signatures of the higher of the old and the new tier.");
+        }
+        let settings = self.outcome.change.0.iter().filter(|changed| !crate::approval::is_profile(&changed.path));
+        if settings.clone().next().is_some() {
+            let files = listed(settings.take(8).map(|changed| code(&changed.path)));
+            blocks.push(format!(
+                "It changes how the registry is governed ({files}), which takes AppSec and then Model Risk."
+            ));
+        }
+        blocks.push(self.next_step());
+        blocks.list("Signatures", self.signatures(), 15);
+        blocks
+    }
+
+    fn signatures(&self) -> Vec<String> {
+        let tally = self.tally;
+        let because = |reason: &str| if reason.is_empty() { ".".into() } else { format!(": {}", prose(reason)) };
+        let signed = |approval: &Endorsement| {
+            let statement = &approval.signed.statement;
+            let raised = statement
+                .tier()
+                .filter(|tier| *tier > self.outcome.tier())
+                .map(|tier| format!(", raising it to Tier {tier}"));
+            let verb = match &statement.decision {
+                Decision::Exception { expires, .. } => {
+                    format!("granted an exception until {expires} (the check stays red; an administrator merges)")
+                }
+                _ if statement.role == Role::Committee => "refused an exception".into(),
+                _ => "signed".into(),
+            };
+            format!(
+                "{} {verb} for {}{}{}",
+                code(&approval.account.login),
+                statement.role.title(),
+                raised.unwrap_or_default(),
+                because(&statement.reason)
+            )
+        };
+        let objections = tally.objections.iter().map(|objection| {
+            format!("{} requests changes{}", code(&objection.account.login), because(&objection.reason))
+        });
+        let has_signed = |login: &str| tally.seating.counted.iter().any(|approval| approval.account.login == login);
+        let denials = tally
+            .denials
+            .iter()
+            .rev()
+            .filter(|denial| !has_signed(denial.who()) || denial.ground == crate::approval::Ground::SamePerson);
+        let denials = denials.map(|denial| {
+            format!("The approval by {} does not count: {}.", code(denial.who()), prose(&denial.ground.to_string()))
+        });
+        let withdrawals = tally.withdrawals.iter().filter(|withdrawal| !has_signed(&withdrawal.account.login));
+        let withdrawals =
+            withdrawals.map(|withdrawal| format!("The approval by {} was withdrawn.", code(&withdrawal.account.login)));
+        let mut rows: Vec<_> = tally
+            .seating
+            .counted
+            .iter()
+            .chain(&tally.committee)
+            .map(signed)
+            .chain(objections)
+            .chain(denials)
+            .chain(withdrawals)
+            .collect();
+        rows.dedup();
+        rows
+    }
+
+    fn by_weight(&self) -> Vec<&AgentReview> {
+        let mut reviews: Vec<_> = self.proposal.reviews().collect();
+        reviews.sort_by_key(|review| {
+            std::cmp::Reverse((!review.is_sound(), review.tier.highest, review.is_proposed(), review.alarms().count()))
+        });
+        reviews
+    }
+
+    /// The findings, and the cost.
+    pub(super) fn details(&self) -> Blocks {
+        let report = Report {
+            profiles: self.by_weight(),
+            errors: &self.proposal.faults,
+            tier_changes: &self.proposal.tier_changes,
+        };
+        let mut blocks = Blocks::default();
+        markdown::registry_notes(&mut blocks, &report);
+        match report.profiles.as_slice() {
+            [] => return blocks,
+            [only] => blocks.0.extend(markdown::agent(only, 3).0),
+            several => several.iter().take(200).enumerate().for_each(|(index, review)| {
+                let mut inside = markdown::agent(review, if index == 0 { 3 } else { usize::MAX });
+                if index == 0 {
+                    blocks.push(format!("#### {}", code(review.label())));
+                    return blocks.0.append(&mut inside.0);
+                }
+                inside.0.insert(0, markdown::why(review));
+                // An agent's name holds only letters, digits and hyphens.
+                let name = review.name.as_deref().unwrap_or("A profile with no name");
+                let state = if review.errors.is_empty() {
+                    count(review.alarms().count(), "alarm")
+                } else {
+                    count(review.errors.len(), "error")
+                };
+                blocks
+                    .fold(&format!("<code>{name}</code>: {}, {state}", notes::tier_name(review.tier.highest)), inside);
+            }),
+        }
+        blocks.push(format!("<sub>{}</sub>", prose(&notes::provenance(&report.profiles))));
+        blocks
+    }
+}
+
+fn paths(seat: &Seat) -> String {
+    let more = (seat.paths.len() > 2).then(|| format!("{} more", seat.paths.len() - 2));
+    listed(seat.paths.iter().take(2).map(|path| code(path)).chain(more))
+}

@@ -1,0 +1,156 @@
+//! The routes. A delivery is authenticated before anything in it is parsed.
+
+use std::collections::HashSet;
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
+use axum::Router;
+use axum::extract::{ConnectInfo, Request, State};
+use axum::http::StatusCode;
+use axum::routing::{get, post};
+use axum::serve::ListenerExt;
+use parking_lot::Mutex;
+use secrecy::{ExposeSecret, SecretString};
+use tokio::net::TcpListener;
+
+use super::queue::Job;
+use super::{Shared, Site, security};
+use crate::github::webhook::{self, Delivery, Hint};
+use crate::log::LOG_REF;
+
+/// GitHub's largest deliveries are pushes of thousands of commits, which the sweep makes up for.
+const MAX_BODY_BYTES: usize = 5 << 20;
+/// GitHub gives up on a delivery after this long.
+const BODY_TIMEOUT: Duration = Duration::from_secs(10);
+const MOST_DELIVERIES: usize = 10_000;
+
+struct Front {
+    shared: Arc<Shared>,
+    sites: Vec<Arc<Site>>,
+    secret: SecretString,
+    /// The ids of recent deliveries, in two generations so that the older can be dropped whole.
+    seen: Mutex<[HashSet<Box<[u8]>>; 2]>,
+}
+
+/// The public routes, and those for the operator's monitoring.
+pub(super) fn routes(shared: Arc<Shared>, sites: Vec<Arc<Site>>, secret: SecretString) -> (Router, Router) {
+    let front = Arc::new(Front { shared, sites, secret, seen: Mutex::default() });
+    let health = Router::new().route("/healthz", get(async || "ok\n")).route("/readyz", get(ready));
+    (
+        health.clone().route("/webhook", post(receive)).with_state(front.clone()),
+        health.route("/metrics", get(metrics)).with_state(front),
+    )
+}
+
+pub(super) async fn serve(listener: TcpListener, routes: Router) {
+    let listener = listener.tap_io(|stream| _ = stream.set_nodelay(true));
+    let _ = axum::serve(listener, routes.into_make_service_with_connect_info::<SocketAddr>()).await;
+}
+
+/// Ready once any registry has been read, so that one broken repository does not take the others out of service.
+async fn ready(State(front): State<Arc<Front>>) -> (StatusCode, &'static str) {
+    match !front.shared.queue.is_closed() && front.sites.iter().any(|site| site.ready.load(Ordering::Relaxed)) {
+        true => (StatusCode::OK, "ready\n"),
+        false => (StatusCode::SERVICE_UNAVAILABLE, "not ready\n"),
+    }
+}
+
+async fn metrics(State(front): State<Arc<Front>>) -> impl axum::response::IntoResponse {
+    let Shared { metrics, queue, engine, .. } = &*front.shared;
+    metrics.queue.set(queue.length() as i64);
+    metrics.spent_today.set(engine.as_ref().map_or(0.0, |engine| engine.ledger.spent_today()));
+    for (site, left) in
+        front.sites.iter().filter_map(|site| Some((site, site.connected.get()?.repository.api.quota()?)))
+    {
+        metrics.quota.get_or_create(&[("repository", site.name.clone())]).set(left);
+    }
+    ([("content-type", "application/openmetrics-text; version=1.0.0; charset=utf-8")], metrics.encode())
+}
+
+async fn receive(
+    State(front): State<Arc<Front>>,
+    ConnectInfo(peer): ConnectInfo<SocketAddr>,
+    request: Request,
+) -> (StatusCode, &'static str) {
+    let (status, outcome) = front.receive(peer, request).await;
+    front.shared.metrics.webhook(outcome);
+    (status, outcome)
+}
+
+impl Front {
+    async fn receive(&self, peer: SocketAddr, request: Request) -> (StatusCode, &'static str) {
+        let (head, body) = request.into_parts();
+        let header = |name: &str| head.headers.get(name).map_or(&[][..], |value| value.as_bytes());
+        let too_large = (StatusCode::PAYLOAD_TOO_LARGE, "too_large");
+        if axum::body::HttpBody::size_hint(&body).lower() > MAX_BODY_BYTES as u64 {
+            return too_large;
+        }
+        let body = match tokio::time::timeout(BODY_TIMEOUT, axum::body::to_bytes(body, MAX_BODY_BYTES)).await {
+            Ok(Ok(body)) => body,
+            Ok(Err(_)) => return too_large,
+            Err(_) => return (StatusCode::REQUEST_TIMEOUT, "too_slow"),
+        };
+        if !webhook::is_signed(self.secret.expose_secret().as_bytes(), &body, header("x-hub-signature-256")) {
+            security::bad_signature(peer);
+            return (StatusCode::UNAUTHORIZED, "bad_signature");
+        }
+        let id = Some(header("x-github-delivery")).filter(|id| (1..=64).contains(&id.len()));
+        if id.is_some_and(|id| self.seen.lock().iter().any(|generation| generation.contains(id))) {
+            return (StatusCode::OK, "repeated");
+        }
+        let Ok(delivery) = webhook::parse(&String::from_utf8_lossy(header("x-github-event")), &body) else {
+            return (StatusCode::BAD_REQUEST, "malformed");
+        };
+        let reply = self.dispatch(delivery);
+        if let Some(id) = id.filter(|_| reply.0.is_success()) {
+            let [recent, older] = &mut *self.seen.lock();
+            if recent.len() >= MOST_DELIVERIES {
+                *older = std::mem::take(recent);
+            }
+            recent.insert(id.into());
+        }
+        reply
+    }
+
+    fn dispatch(&self, delivery: Delivery) -> (StatusCode, &'static str) {
+        let is_for =
+            |site: &&Arc<Site>| delivery.repository.as_ref().is_none_or(|name| site.name.eq_ignore_ascii_case(name));
+        let sites: Vec<_> = self.sites.iter().filter(is_for).collect();
+        if sites.is_empty() {
+            security::unknown_repository(delivery.repository.as_deref().unwrap_or_default());
+            return (StatusCode::FORBIDDEN, "unknown_repository");
+        }
+        let queued: Vec<_> =
+            sites.into_iter().flat_map(|site| jobs(site, &delivery).into_iter().map(|job| site.ask_for(job))).collect();
+        match queued.iter().copied().reduce(|all, one| all && one) {
+            None => (StatusCode::OK, "ignored"),
+            Some(true) => (StatusCode::ACCEPTED, "queued"),
+            Some(false) => (StatusCode::SERVICE_UNAVAILABLE, "busy"),
+        }
+    }
+}
+
+fn jobs(site: &Site, delivery: &Delivery) -> Vec<Job> {
+    let sender = delivery.sender.as_ref();
+    // What we did ourselves is no news.
+    if sender.zip(site.connected.get()).is_some_and(|(sender, connected)| sender.login == connected.bot) {
+        return Vec::new();
+    }
+    match &delivery.hint {
+        Hint::Settings => vec![Job::Upkeep, Job::EveryPull],
+        _ if delivery.repository.is_none() => Vec::new(),
+        Hint::Pull(number) => vec![Job::Pull(*number)],
+        Hint::Rerun { head, app } if *app == Some(site.shared.app_id) => {
+            site.asked.lock().extend(sender.map(|sender| (head.clone(), sender.account())));
+            vec![Job::Head(head.clone())]
+        }
+        Hint::Push(name) if name == LOG_REF || name.strip_prefix("refs/heads/") == Some(&site.default_branch()) => {
+            vec![Job::Branches]
+        }
+        Hint::CommitComment => vec![Job::Branches],
+        Hint::MergeGroup(commit) => vec![Job::MergeGroup(commit.clone())],
+        _ => Vec::new(),
+    }
+}
