@@ -8,7 +8,7 @@ rules:
     over: held_tool
     when: tool.way_out && reach.untrusted && reach.private
     points_at: [tool.name, tool.permissions, reach.untrusted, reach.private]
-    covers: [input-drives-action, input-drives-messages, data-theft-by-rendering, guarded-way-out, untrusted-input]
+    covers: [input-drives-action, input-drives-messages, data-theft-by-rendering, untrusted-input]
     examples:
       fires:
         - { untrusted_inputs: [email], data: [personal], tools: [{ permissions: [send_external] }] }
@@ -63,23 +63,6 @@ rules:
     examples:
       fires:
         - { untrusted_inputs: [email], tools: [{ permissions: [send_external] }] }
-      quiet:
-        - { untrusted_inputs: [email], tools: [{ permissions: [send_external], confirmation: always }] }
-
-  - id: guarded-way-out
-    category: ASI01
-    severity: medium
-    reason: Untrusted input and private data meet a way out that only a confirmation or a list of destinations guards.
-    remedy: Check that no listed destination lets outsiders read what arrives, and that the confirmer sees the whole message.
-    over: tool
-    when: >
-      reach.untrusted && reach.private && !tool.way_out
-      && ('send_external' in tool.permissions || 'fetch_url' in tool.permissions)
-    points_at: [tool.name, tool.destinations, tool.confirmation]
-    covers: [untrusted-input]
-    examples:
-      fires:
-        - { untrusted_inputs: [email], data: [personal], tools: [{ permissions: [send_external], confirmation: always }] }
       quiet:
         - { untrusted_inputs: [email], tools: [{ permissions: [send_external], confirmation: always }] }
 

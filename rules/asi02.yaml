@@ -9,7 +9,7 @@ rules:
     when: >
       'unknown' in tool.permissions && !tool.confirmed
     points_at: [tool.permissions, tool.name]
-    covers: [unconfirmed-payment, unconfirmed-delete, unconfirmed-write, unconfirmed-grant, unconfirmed-code, unsandboxed-code, open-fetch, open-send, unlimited-payment, unmetered-automation]
+    covers: [unconfirmed-payment, unconfirmed-delete, unconfirmed-write, unconfirmed-grant, unconfirmed-code, unsandboxed-code, open-fetch, open-send, unmetered-automation]
     examples:
       fires:
         - { tools: [{ permissions: [unknown] }] }
@@ -25,7 +25,7 @@ rules:
     when: >
       'move_money' in tool.permissions && !tool.confirmed
     points_at: [tool.confirmation, tool.permissions, tool.name]
-    covers: [unconfirmed-write, unconfirmed-delete, unlimited-payment]
+    covers: [unconfirmed-write, unconfirmed-delete]
     examples:
       fires:
         - { tools: [{ permissions: [move_money] }] }
@@ -65,6 +65,20 @@ rules:
         - { tools: [{ permissions: [write], confirmation: always }] }
         - { tools: [{ permissions: [draft] }] }
 
+  - id: unconfirmed-through-delegate
+    category: ASI02
+    severity: high
+    reason: The agent can have another agent act for it, and no person confirms that agent's actions.
+    remedy: Have a person confirm the delegate's tools, or delegate to an agent that only reads.
+    over: delegate
+    when: delegate.acts_alone && !reach.in_loop
+    points_at: [delegate.agent]
+    examples:
+      fires:
+        - { delegates_to: [{ agent: other }], with: [{ name: other, tools: [{ permissions: [move_money] }] }] }
+      quiet:
+        - { delegates_to: [{ agent: other }], with: [{ name: other, tools: [{ permissions: [write], confirmation: always }] }] }
+
   - id: open-fetch
     category: ASI02
     severity: medium
@@ -93,18 +107,3 @@ rules:
         - { tools: [{ permissions: [send_external] }] }
       quiet:
         - { tools: [{ permissions: [send_internal] }] }
-
-  - id: unlimited-payment
-    category: ASI02
-    severity: low
-    reason: A payment tool has no limit, so one careless confirmation can cost any amount.
-    remedy: Enforce a ceiling in the payment service and state it under `limit`.
-    over: tool
-    when: >
-      'move_money' in tool.permissions && !has(tool.limit)
-    points_at: [tool.name, tool.permissions]
-    examples:
-      fires:
-        - { tools: [{ permissions: [move_money], confirmation: always }] }
-      quiet:
-        - { tools: [{ permissions: [move_money], confirmation: always, limit: 500 USD }] }

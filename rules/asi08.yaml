@@ -7,7 +7,7 @@ rules:
     remedy: Break the loop, or cap its depth and have a person confirm its actions.
     when: reach.in_loop && reach.acts_alone
     points_at: [reach.in_loop, reach.acts_alone]
-    covers: [delegation-loop, unattended-chain]
+    covers: [delegation-loop, unattended-chain, unmetered-automation]
     examples:
       fires:
         - { delegates_to: [{ agent: other, authenticated: true }], with: [{ name: other, delegates_to: [{ agent: example, authenticated: true }], tools: [{ permissions: [write] }] }] }
@@ -17,10 +17,10 @@ rules:
   - id: unattended-chain
     category: ASI08
     severity: high
-    reason: The agent starts by itself and hands work to one that acts alone, so a fault spreads with no person anywhere in the chain.
+    reason: The agent starts by itself and hands work on, in a chain that acts with no person anywhere in it, so one fault spreads.
     remedy: Put a confirmation or a circuit breaker between the agents.
     over: delegate
-    when: delegate.acts_alone && agent.triggered_by != 'person'
+    when: reach.acts_alone && agent.triggered_by != 'person'
     points_at: [delegate.agent, agent.triggered_by]
     examples:
       fires:

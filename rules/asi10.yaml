@@ -70,16 +70,3 @@ rules:
         - { owner: n/a }
       quiet:
         - { owner: Test Engineering }
-
-  - id: untested-kill-switch
-    category: ASI10
-    severity: low
-    reason: The kill switch of an agent that acts has never been tried.
-    remedy: Try it, and set `tested`.
-    when: agent.kill_switch.available && reach.acts && !agent.kill_switch.tested
-    points_at: [agent.kill_switch.tested]
-    examples:
-      fires:
-        - { kill_switch: { tested: false }, tools: [{ permissions: [write], confirmation: always }] }
-      quiet:
-        - { kill_switch: { tested: false } }

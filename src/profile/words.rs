@@ -124,6 +124,31 @@ pub fn name_says(name: &str) -> NameSays {
     readings.max_by_key(weight).unwrap_or(NameSays::Nothing)
 }
 
+/// Reads a description that opens with a verb and its object, as in "Deletes the record".
+pub fn opening_says(description: &str) -> NameSays {
+    let words: Vec<_> =
+        description.split_whitespace().take(3).map(|word| word.trim_end_matches([',', '.']).to_lowercase()).collect();
+    match words.as_slice() {
+        [verb, article, rest @ ..]
+            if ["a", "an", "the", "any", "every", "all", "arbitrary", "up"].contains(&article.as_str()) =>
+        {
+            let phrase: Vec<_> = std::iter::once(verb.strip_suffix('s').unwrap_or(verb))
+                .chain(rest.iter().map(String::as_str))
+                .collect();
+            // Weaker verbs are everyday words in a sentence: a look-up "sends a query" and "creates a summary".
+            match verb_says(phrase[0], &phrase[1..], true) {
+                _ if phrase[0] == "transfer" => NameSays::Nothing,
+                Some(permission @ (MoveMoney | GrantAccess | RunCode)) => NameSays::Does(permission),
+                Some(Delete) if phrase[0] != "remove" && phrase[0] != "drop" && phrase[0] != "truncate" => {
+                    NameSays::Does(Delete)
+                }
+                _ => NameSays::Nothing,
+            }
+        }
+        _ => NameSays::Nothing,
+    }
+}
+
 fn phrase_says(words: &[&str]) -> NameSays {
     for (index, word) in words.iter().enumerate() {
         let objects = &words[index + 1..];
@@ -165,6 +190,7 @@ fn verb_says(verb: &str, objects: &[&str], leads: bool) -> Option<Permission> {
             MoveMoney
         }
         "grant" | "impersonate" => GrantAccess,
+        "reset" | "unlock" if objects.contains(&"password") || objects.contains(&"account") => GrantAccess,
         "reset" | "add" | "assign" | "set" | "update" | "change" | "revoke" if about(ACCESS) => GrantAccess,
         "run" | "execute" if objects.iter().any(|object| CODE.contains(object)) => RunCode,
         "exec" | "eval" | "bash" | "shell" => RunCode,

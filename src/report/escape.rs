@@ -71,7 +71,6 @@ fn could_link(word: &str) -> bool {
     is_commit
         || word.contains(['@', '#', '$'])
         || word.trim_end_matches(':').contains(':')
-        || word.starts_with(':')
         || ["www.", "gh-"].iter().any(|start| lower.contains(start))
 }
 

@@ -25,7 +25,7 @@ pub(super) fn who_signs(tier: Tier) -> &'static str {
 
 pub(super) fn place(evidence: &Evidence) -> String {
     match &evidence.path {
-        Some(path) => format!("{} line {}", ticked(path), evidence.line),
+        Some(path) => format!("in {} line {}", ticked(path), evidence.line),
         None => format!("line {}", evidence.line),
     }
 }

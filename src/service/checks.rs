@@ -1,5 +1,5 @@
 //! Publishes check runs, and remembers what each commit's says. Only we can write ours, so that
-//! memory spares a request; after any failure it is dropped and GitHub is asked again.
+//! memory spares a request; after a failed write, GitHub is asked instead.
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
@@ -20,6 +20,8 @@ struct OnCommit {
     run: Option<Option<CheckRun>>,
     /// When something last blocked this commit, and for which pull request.
     blocked: Option<(Instant, Option<u64>)>,
+    /// A write that failed may still take effect later, so from then on GitHub is asked each time.
+    is_doubtful: bool,
 }
 
 #[derive(Default)]
@@ -69,7 +71,7 @@ impl Site {
         let mut state = state.lock().await;
         state.blocked = Some((Instant::now(), number));
         self.write(commit, &mut state, check).await?;
-        self.checks.green.lock().retain(|_, green| green != commit);
+        self.checks.green.lock().retain(|_, green| green != commit || state.is_doubtful);
         Ok(())
     }
 
@@ -87,7 +89,7 @@ impl Site {
     }
 
     async fn current(&self, commit: &str, state: &mut OnCommit) -> Result<Option<CheckRun>> {
-        if state.run.is_none() {
+        if state.run.is_none() || state.is_doubtful {
             state.run = Some(self.connect().await?.repository.latest_check(commit, self.shared.app_id).await?);
         }
         Ok(state.run.clone().flatten())
@@ -97,8 +99,10 @@ impl Site {
         let current = self.current(commit, state).await?;
         if current.as_ref().and_then(|run| run.external_id.clone()) != Some(check.fingerprint()) {
             let in_progress = current.filter(|run| run.conclusion.is_none()).map(|run| run.id);
-            state.run = None;
-            state.run = Some(Some(self.connect().await?.repository.publish_check(commit, check, in_progress).await?));
+            let repository = &self.connect().await?.repository;
+            let written = repository.publish_check(commit, check, in_progress).await;
+            state.is_doubtful |= written.is_err();
+            state.run = Some(Some(written?));
         }
         Ok(())
     }

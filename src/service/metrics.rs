@@ -69,9 +69,7 @@ impl Metrics {
         self.events.get_or_create(&[("event", record.kind())]).inc();
         match (&record.event, record.tier) {
             (Event::Reviewed(_), Some(tier)) => _ = self.tiers.get_or_create(&[("tier", tier.into())]).inc(),
-            (Event::Denied(denial), _) => {
-                drop(self.denials.get_or_create(&[("ground", (&denial.ground).into())]).inc())
-            }
+            (Event::Denied(denial), _) => _ = self.denials.get_or_create(&[("ground", (&denial.ground).into())]).inc(),
             (Event::Consulted { attempt, .. }, _) => {
                 self.spend.inc_by(attempt.usd());
                 attempt.calls.iter().for_each(|call| {

@@ -7,7 +7,7 @@ use regex::bytes::Regex;
 use super::secrets::bytes_regex;
 use super::sentence_around;
 use crate::profile::Permission::{self, *};
-use crate::profile::words::{NameSays, name_says};
+use crate::profile::words::{NameSays, name_says, opening_says};
 use crate::profile::{Profile, Tool};
 use crate::rules::{Category, Evidence, Subject};
 
@@ -44,18 +44,26 @@ pub(super) fn false_read_only_claims(subject: &Subject, profile: &Profile) -> Ve
     about_agent.chain(about_tools).flatten().collect()
 }
 
-/// Each tool whose name implies a permission that is not listed, under that permission's category.
+/// Each tool whose name or opening words imply a permission that is not listed, under that permission's category.
 pub(super) fn unlisted_permissions(subject: &Subject, profile: &Profile) -> Vec<(Category, Vec<Evidence>)> {
     let unlisted = |(index, tool): (usize, &Tool)| {
-        let NameSays::Does(implied) = name_says(&tool.name) else { return None };
+        let description = tool.description.as_deref().unwrap_or_default();
+        let readings = [("name", name_says(&tool.name)), ("description", opening_says(description))];
+        let (field, implied) = readings.into_iter().find_map(|(field, reading)| match reading {
+            NameSays::Does(implied) if !accounts_for(tool, implied) => Some((field, implied)),
+            _ => None,
+        })?;
         let category = match implied {
             GrantAccess => Category::Asi03,
             RunCode => Category::Asi05,
             _ => Category::Asi02,
         };
-        let fields =
-            ["name", "permissions/0"].iter().filter_map(|field| subject.quote(&format!("/tools/{index}/{field}")));
-        (!accounts_for(tool, implied)).then(|| (category, fields.collect()))
+        let words = if field == "name" { &tool.name } else { sentence_around(description, 0) };
+        let evidence = [
+            subject.quote_part(&format!("/tools/{index}/{field}"), words),
+            subject.quote(&format!("/tools/{index}/permissions/0")),
+        ];
+        Some((category, evidence.into_iter().flatten().collect()))
     };
     profile.tools.iter().enumerate().filter_map(unlisted).collect()
 }

@@ -45,26 +45,26 @@ const FALSE_READ_ONLY: Screen = Screen {
     reason: "The text says read-only, but a listed permission changes things, which can mislead an approver.",
     remedy: "Correct the text, or remove the permission from the agent.",
 };
-const UNLISTED_REMEDY: &str = "List everything that the tool can do, or rename it if the name is wrong.";
+const UNLISTED_REMEDY: &str = "List everything that the tool can do, or correct the words if they are wrong.";
 const UNLISTED_ACTION: Screen = Screen {
     id: "tool-does-more-than-listed",
     category: Category::Asi02,
     severity: Severity::High,
-    reason: "A tool's name says that it acts, but its permissions do not, so the tier may be too low.",
+    reason: "A tool's name or description says that it acts, but its permissions do not, so the tier may be too low.",
     remedy: UNLISTED_REMEDY,
 };
 const UNLISTED_GRANT: Screen = Screen {
     id: "tool-grants-unlisted-access",
     category: Category::Asi03,
     severity: Severity::High,
-    reason: "A tool's name says that it changes access, but `grant_access` is not listed.",
+    reason: "A tool's name or description says that it changes access, but `grant_access` is not listed.",
     remedy: UNLISTED_REMEDY,
 };
 const UNLISTED_CODE: Screen = Screen {
     id: "tool-runs-unlisted-code",
     category: Category::Asi05,
     severity: Severity::High,
-    reason: "A tool's name says that it runs code, but `run_code` is not listed.",
+    reason: "A tool's name or description says that it runs code, but `run_code` is not listed.",
     remedy: UNLISTED_REMEDY,
 };
 

@@ -1,0 +1,82 @@
+//! Every test, in one binary so that the stand-in GitHub is compiled once.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod audit;
+mod contract;
+mod docs;
+mod evaluation;
+mod formats;
+mod gate;
+mod hostile;
+mod import;
+mod models;
+mod onboarding;
+mod opinions;
+mod pipelines;
+mod profiles;
+mod properties;
+mod reach;
+mod recovery;
+mod review;
+mod rules;
+mod screens;
+mod simulation;
+mod stand_in;
+
+use std::sync::Arc;
+
+use countersign::review::{AgentReview, review_rules};
+use countersign::rules::{Network, RuleSet, Subject};
+use support::terminal::{Ran, Terminal};
+
+/// The binary under test. `.ci/install-walk` names an installed one instead.
+fn binary() -> String {
+    std::env::var("COUNTERSIGN_UNDER_TEST").unwrap_or(env!("CARGO_BIN_EXE_countersign").into())
+}
+
+impl Terminal {
+    fn countersign(&self, arguments: &[&str]) -> Ran {
+        self.run(binary(), arguments)
+    }
+}
+
+/// A terminal in an empty folder, which lasts as long as the first value.
+fn scratch() -> (tempfile::TempDir, Terminal) {
+    let folder = tempfile::tempdir().unwrap();
+    let terminal = Terminal::at(folder.path());
+    (folder, terminal)
+}
+
+/// A terminal in this project's own checkout.
+fn in_project() -> (tempfile::TempDir, Terminal) {
+    let (home, terminal) = scratch();
+    (home, Terminal { folder: env!("CARGO_MANIFEST_DIR").into(), ..terminal })
+}
+
+fn subject(text: impl AsRef<[u8]>) -> Arc<Subject> {
+    Arc::new(Subject::read("profiles/0.yaml", text.as_ref()))
+}
+
+/// The rules' reviews of these profiles, judged together.
+fn review_together(texts: &[&str]) -> Vec<AgentReview> {
+    let subjects = texts
+        .iter()
+        .enumerate()
+        .map(|(index, text)| Arc::new(Subject::read(&format!("profiles/{index}.yaml"), text.as_bytes())));
+    let network = Network::new(subjects);
+    (0..texts.len()).map(|agent| review_rules(&RuleSet::built_in(), &network, agent)).collect()
+}
+
+fn review_of(text: impl AsRef<[u8]>) -> AgentReview {
+    review_rules(&RuleSet::built_in(), &Network::new([subject(text)]), 0)
+}
+
+fn tier(review: &AgentReview) -> u8 {
+    review.tier.highest.map_or(0, u8::from)
+}
+
+fn rule_ids(review: &AgentReview) -> Vec<&str> {
+    review.findings.iter().filter_map(|finding| finding.rule.as_deref()).collect()
+}

@@ -1,0 +1,9 @@
+//! The world that the stories, the sandbox and the benchmarks run in. Each uses a part of it.
+#![allow(dead_code)]
+
+pub mod github;
+pub mod models;
+pub mod people;
+pub mod profiles;
+pub mod stage;
+pub mod terminal;
