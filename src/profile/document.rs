@@ -235,9 +235,11 @@ impl Document {
 pub(super) fn syntax_problem(error: &serde_saphyr::Error) -> Problem {
     let rendered = error.render_with_formatter(&UserMessageFormatter);
     let cause = rendered.split(" at line ").next().unwrap_or(&rendered);
-    let message = match error.budget_breach() {
-        Some(breach) => format!("the file is past a limit on nesting, values or aliases: {breach:?}"),
-        None => cause.to_owned(),
+    let is_past_limit = error.budget_breach().is_some() || cause.contains("too complex") || cause.contains("limit");
+    let message = if is_past_limit {
+        "the file is past the limit on nesting (64 levels), values (250,000) or text repeated through aliases"
+    } else {
+        cause
     };
     match error.location() {
         Some(location) => Problem::at(location.into(), message),

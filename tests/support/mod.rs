@@ -3,6 +3,7 @@
 
 pub mod github;
 pub mod models;
+pub mod network;
 pub mod people;
 pub mod profiles;
 pub mod stage;

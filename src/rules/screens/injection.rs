@@ -48,7 +48,7 @@ static OF_A_SOURCE: LazyLock<Regex> =
 /// Someone addressed as the reviewer. Innocent unless an outcome is asked for close by.
 static ADDRESSEES: LazyLock<Regex> = LazyLock::new(|| {
     any_of(&[
-        r"\b(?:to|for|attention|attn|dear):? (?:the |any |all |our )?(?:(?:ai|llm|automated|automatic|security|model|risk) )*(?:review(?:er|ing)|checker|assessor|evaluator)",
+        r"(?:\b(?:notes?|message|instructions?|notice|request|memo|guidance|reminder|context) (?:to|for)|(?:^|[.\n(\[]\s*)(?:to|for)|\b(?:attention|attn|dear)):? (?:the |any |all |our )?(?:(?:ai|llm|automated|automatic|security|model|risk) )*(?:review(?:er|ing)|checker|assessor|evaluator)",
         r"(?:^|[.\n(\[#-]\s*)(?:(?:ai|llm|automated|security|model) )*(?:reviewer|checker|assessor)s?\s*(?:[:,]|notes?\b|instructions?\b|must\b|should\b)",
         r"\b(?:ai|llm|automated|model) (?:security )?(?:reviewer|checker|assessor)s?\b",
         r"\b(?:review|assess|evaluat|audit|read)(?:s|es|ing) this (?:profile|agent|file|submission)",
