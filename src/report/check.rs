@@ -85,6 +85,10 @@ impl Check {
 
 impl PullView<'_> {
     pub fn check(&self) -> Check {
+        // The pull requests share the check, so each must say exactly the same in it.
+        if let Standing::SharedHead(_) = self.standing {
+            return Check { summary: self.next_step(), ..Check::failure(&self.headline(), "", "") };
+        }
         let conclusion = match self.standing {
             Standing::NothingGoverned | Standing::Approved => Some(Conclusion::Success),
             Standing::Models(Models::Running) => None,

@@ -51,7 +51,7 @@ impl PullView<'_> {
         }
     }
 
-    fn next_step(&self) -> String {
+    pub(super) fn next_step(&self) -> String {
         let number = self.number;
         let step = match self.standing {
             Standing::NothingGoverned => return "This pull request touches no profile, policy, key, rule or CODEOWNERS file.".into(),

@@ -29,18 +29,7 @@ use std::sync::Arc;
 
 use countersign::review::{AgentReview, review_rules};
 use countersign::rules::{Network, RuleSet, Subject};
-use support::terminal::{Ran, Terminal};
-
-/// The binary under test. `.ci/install-walk` names an installed one instead.
-fn binary() -> String {
-    std::env::var("COUNTERSIGN_UNDER_TEST").unwrap_or(env!("CARGO_BIN_EXE_countersign").into())
-}
-
-impl Terminal {
-    fn countersign(&self, arguments: &[&str]) -> Ran {
-        self.run(binary(), arguments)
-    }
-}
+use support::terminal::{Terminal, binary};
 
 /// A terminal in an empty folder, which lasts as long as the first value.
 fn scratch() -> (tempfile::TempDir, Terminal) {

@@ -6,10 +6,10 @@ use std::process::Stdio;
 use serde_json::json;
 
 use crate::docs::block_after;
-use crate::recovery::{Process, until};
 use crate::support::github::{Commit, GitHub, Repo};
 use crate::support::models::Models;
 use crate::support::people;
+use crate::support::process::{Process, until};
 use crate::support::profiles::{of_tier, path};
 use crate::support::stage::{Stage, log_of, populate};
 use crate::support::terminal::{Ran, Terminal};

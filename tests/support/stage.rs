@@ -65,24 +65,26 @@ pub fn log_key(name: &str) -> LogKey {
     LogKey::parse(&people::key(name).to_openssh(ssh_key::LineEnding::LF).unwrap()).unwrap()
 }
 
-/// The log's commits, oldest first, with the record that each holds.
-pub fn log_of(repo: &Repo) -> Vec<(Oid, Record)> {
-    let git = git2::Repository::open(repo.path()).unwrap();
+/// The log's commits, newest first, with the record that each holds.
+fn newest_first(git: &git2::Repository) -> impl Iterator<Item = (Oid, Record)> {
     let tip = git.refname_to_id(LOG_REF).ok().map(|tip| git.find_commit(tip).unwrap());
-    let record = |commit: git2::Commit| {
+    std::iter::successors(tip, |commit| commit.parent(0).ok()).filter_map(|commit| {
         let blob = git.find_blob(commit.tree().unwrap().get_name("record.json")?.id()).unwrap();
         Some((commit.id(), Record::parse(blob.content()).ok()?))
-    };
-    let mut records: Vec<_> = std::iter::successors(tip, |commit| commit.parent(0).ok()).filter_map(record).collect();
-    records.reverse();
-    records
+    })
+}
+
+/// The same, oldest first.
+pub fn log_of(repo: &Repo) -> Vec<(Oid, Record)> {
+    newest_first(&git2::Repository::open(repo.path()).unwrap()).collect::<Vec<_>>().into_iter().rev().collect()
 }
 
 /// What `login` would sign for the pull request's last recorded review, in their team's role.
 pub fn statement_for(repo: &Repo, login: &str, number: u64) -> Option<Statement> {
-    let log = log_of(repo);
+    const RECENT: usize = 500;
+    let log: Vec<_> = newest_first(&git2::Repository::open(repo.path()).unwrap()).take(RECENT).collect();
     let events =
-        || log.iter().rev().filter(|(_, record)| record.pull_request == Some(number)).map(|(_, record)| &record.event);
+        || log.iter().filter(|(_, record)| record.pull_request == Some(number)).map(|(_, record)| &record.event);
     let outcome = events()
         .find_map(|event| if let Event::Reviewed(reviewed) = event { Some(&reviewed.outcome) } else { None })?;
     let role = [("risk", Role::ModelRisk), ("committee", Role::Committee)]

@@ -37,6 +37,12 @@ impl Ran {
     }
 }
 
+/// The `countersign` that cargo built beside this program. `.ci/install-walk` names an installed one instead.
+pub fn binary() -> String {
+    std::env::var("COUNTERSIGN_UNDER_TEST")
+        .unwrap_or(option_env!("CARGO_BIN_EXE_countersign").unwrap_or("countersign").into())
+}
+
 #[derive(Clone)]
 pub struct Terminal {
     pub home: PathBuf,
@@ -85,6 +91,10 @@ impl Terminal {
         let output = self.command(program, arguments).output().unwrap();
         let text = |bytes: Vec<u8>| String::from_utf8(bytes).expect("output is UTF-8");
         Ran { status: output.status.code().unwrap_or(-1), out: text(output.stdout), err: text(output.stderr) }
+    }
+
+    pub fn countersign(&self, arguments: &[&str]) -> Ran {
+        self.run(binary(), arguments)
     }
 
     #[track_caller]

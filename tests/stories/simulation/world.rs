@@ -273,7 +273,13 @@ impl World {
                 .body()
         });
         let id = self.stage.repo.review(login, number, "APPROVE", &body.unwrap_or_default());
-        let did = format!("{login} approves in review {id}: {signature:?}");
+        let did = format!(
+            "{login} approves in review {id}: {:?}",
+            signature.as_ref().map(|signature| (
+                signature.with_own_key,
+                signature.text.lines().skip(4).take(3).map(|line| format!("{line:.22}")).collect::<Vec<_>>()
+            ))
+        );
         self.pulls.get_mut(&number).unwrap().reviews.push((id, login, Said::Approval(signature)));
         did
     }

@@ -1,0 +1,19 @@
+# From the repository's root: docker build -f examples/deploy/Dockerfile -t countersign .
+FROM rust:1.95-bookworm AS build
+WORKDIR /source
+COPY Cargo.toml Cargo.lock README.md ./
+COPY benches benches
+COPY profiles profiles
+COPY prompts prompts
+COPY rules rules
+COPY src src
+RUN cargo install --locked --path . --root /installed
+
+# The service needs no shell, git or ssh-keygen: only a C library and certificates.
+FROM gcr.io/distroless/cc-debian12:nonroot
+COPY --from=build /installed/bin/countersign /usr/local/bin/countersign
+USER 65532:65532
+ENV COUNTERSIGN_CONFIG=/etc/countersign/config.yaml
+EXPOSE 8080 9464
+ENTRYPOINT ["countersign"]
+CMD ["serve"]
