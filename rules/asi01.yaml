@@ -69,7 +69,7 @@ rules:
   - id: untrusted-input
     category: ASI01
     severity: low
-    reason: The agent reads text that outsiders control. That can skew its answers, but reaches nothing that acts alone.
+    reason: The agent reads text that outsiders control. The harm is contained, but it can skew the agent's answers and proposals.
     remedy: Mark such text as data in the prompt, and show readers where an answer came from.
     when: reach.untrusted
     points_at: [reach.untrusted]

@@ -1,6 +1,6 @@
 //! A registry at one moment: its agents, and the policy, keys, owners and rules that govern them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, LazyLock, OnceLock};
 
 use rayon::prelude::*;
@@ -96,6 +96,11 @@ impl Governance {
         Owners::parse(&self.text(self.owners_path()).unwrap_or_default(), lenient)
     }
 
+    /// The teams that the policy lists for `roles`; none if it cannot be read.
+    pub fn teams_of(&self, roles: &[Role]) -> BTreeSet<Team> {
+        self.policy().iter().flat_map(|policy| roles.iter().flat_map(|role| policy.teams(*role))).cloned().collect()
+    }
+
     /// The code owners of `path` that the policy lists for `role`.
     pub fn teams_for(&self, role: Role, path: &str) -> Vec<Team> {
         // A faulty line must not stand in the way of its own repair.
@@ -106,6 +111,11 @@ impl Governance {
         teams.retain(|team| self.policy().is_ok_and(|policy| policy.teams(role).contains(team)));
         teams.sort();
         teams
+    }
+
+    /// Whether a committee could sign under this. If not, the last governance that could stands in.
+    pub fn can_seat_a_committee(&self) -> bool {
+        self.policy().is_ok() && self.signers().has_approvers()
     }
 
     /// Everything that is wrong with these files.

@@ -9,6 +9,7 @@ mod outcome;
 mod owners;
 mod policy;
 mod proposal;
+mod reviews;
 mod seats;
 mod statement;
 mod tally;
@@ -21,6 +22,7 @@ pub use governance::{CODEOWNERS_PATHS, Fault, Governance, POLICY_PATH, RULES_FOL
 pub use outcome::{AgentOutcome, Outcome};
 pub use policy::{ModelUse, Policy, Role, Team};
 pub use proposal::Proposal;
+pub use reviews::{Objection, PullReview, ReviewState, Withdrawal};
 pub use seats::{Seat, Seating, all_seats};
 pub use statement::{Decision, Signed, Statement, Target};
-pub use tally::{Hearing, Involved, Objection, PullReview, ReviewState, Tally, Withdrawal};
+pub use tally::{Hearing, Involved, Tally};

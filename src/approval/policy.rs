@@ -52,18 +52,7 @@ pub enum ModelUse {
 }
 
 #[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Serialize,
-    Deserialize,
-    strum::Display,
-    strum::EnumString,
-    strum::VariantArray,
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display, strum::EnumString,
 )]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
@@ -74,6 +63,8 @@ pub enum Role {
 }
 
 impl Role {
+    pub const ALL: &[Self] = &[Self::Appsec, Self::ModelRisk, Self::Committee];
+
     pub fn title(self) -> &'static str {
         match self {
             Self::Appsec => "AppSec",
@@ -116,10 +107,6 @@ impl Policy {
             Role::ModelRisk => &self.roles.model_risk,
             Role::Committee => &self.roles.committee,
         }
-    }
-
-    pub fn all_teams(&self) -> impl Iterator<Item = &Team> {
-        self.roles.appsec.iter().chain(&self.roles.model_risk).chain(&self.roles.committee)
     }
 
     pub fn approval_lasts(&self) -> jiff::SignedDuration {

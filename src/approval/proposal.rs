@@ -87,9 +87,7 @@ impl Proposal {
             self.faults.push(Fault::new(SIGNERS_PATH, Problem::on_line(1, "no key would be left to sign the log")));
         }
         for path in [POLICY_PATH, SIGNERS_PATH, CODEOWNERS_PATHS[0]] {
-            let [appsec, model_risk] =
-                [Role::Appsec, Role::ModelRisk].map(|role| proposed.able_signers(role, path, teams));
-            if appsec.is_empty() || model_risk.is_empty() || appsec.union(&model_risk).count() < 2 {
+            if !proposed.can_be_signed_for(path, teams) {
                 let message = "this would lock the registry: the file needs an AppSec and a Model Risk code owner, with two different members who have keys";
                 self.faults.push(Fault::new(path, Problem::on_line(1, message)));
                 break;
@@ -99,6 +97,12 @@ impl Proposal {
 }
 
 impl Governance {
+    /// Whether two different people could fill both roles for `path`.
+    pub fn can_be_signed_for(&self, path: &str, teams: &Teams) -> bool {
+        let [appsec, model_risk] = [Role::Appsec, Role::ModelRisk].map(|role| self.able_signers(role, path, teams));
+        !appsec.is_empty() && !model_risk.is_empty() && appsec.union(&model_risk).count() >= 2
+    }
+
     /// The logins that could sign for `path` in `role`.
     pub fn able_signers<'a>(&self, role: Role, path: &str, teams: &'a Teams) -> BTreeSet<&'a str> {
         let members = self.teams_for(role, path).into_iter().filter_map(|team| teams.get(&team)).flatten();

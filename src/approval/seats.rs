@@ -47,9 +47,7 @@ pub struct Seating {
 
 impl Seating {
     pub fn new(outcome: &Outcome, governance: &Governance, approvals: Vec<Endorsement>) -> Self {
-        let tier =
-            approvals.iter().filter_map(|approval| approval.signed.statement.tier()).fold(outcome.tier(), Tier::max);
-        let mut open = all_seats(outcome, governance, tier);
+        let seats = all_seats(outcome, governance, outcome.tier());
         let (first, second): (Vec<_>, Vec<_>) =
             approvals.into_iter().partition(|approval| approval.signed.statement.role == Role::Appsec);
         let (mut counted, mut uncounted) = (first.clone(), Vec::new());
@@ -57,8 +55,11 @@ impl Seating {
             let followed = || first.iter().filter(|earlier| approval.signed.statement.follows.contains(&earlier.id()));
             let is_other_person =
                 |earlier: &&Endorsement| earlier.account.id != approval.account.id && earlier.key != approval.key;
-            let appsec_seats = || open.iter().filter(|seat| seat.role == Role::Appsec);
-            if !appsec_seats().all(|seat| followed().any(|earlier| seat.is_filled_by(earlier))) {
+            let appsec_seats = || seats.iter().filter(|seat| seat.role == Role::Appsec);
+            // Putting a change in Tier 4 approves nothing, so it need not wait its turn.
+            if approval.signed.statement.tier() == Some(Tier::Four) {
+                counted.push(approval);
+            } else if !appsec_seats().all(|seat| followed().any(|earlier| seat.is_filled_by(earlier))) {
                 uncounted.push((approval, Ground::OutOfOrder));
             } else if !appsec_seats()
                 .all(|seat| followed().filter(is_other_person).any(|earlier| seat.is_filled_by(earlier)))
@@ -68,6 +69,9 @@ impl Seating {
                 counted.push(approval);
             }
         }
+        let tier =
+            counted.iter().filter_map(|approval| approval.signed.statement.tier()).fold(outcome.tier(), Tier::max);
+        let mut open = all_seats(outcome, governance, tier);
         open.retain(|seat| !counted.iter().any(|approval| seat.is_filled_by(approval)));
         Self { tier, counted, uncounted, open }
     }

@@ -40,13 +40,19 @@ pub fn drift<'a>(profile: &'a Profile, live: &[ImportedTool]) -> (Vec<String>, V
     let words = |description: &Option<String>| {
         description.iter().flat_map(|text| text.split_ascii_whitespace()).collect::<Vec<_>>().join(" ")
     };
-    let approved: HashMap<_, _> =
-        profile.tools.iter().map(|tool| (tool.name.as_str(), words(&tool.description))).collect();
+    let approved: HashMap<_, _> = profile.tools.iter().map(|tool| (tool.name.as_str(), tool)).collect();
     let departures =
         live.iter().filter_map(|tool| match (approved.get(tool.name.as_str()), words(&tool.description)) {
             (None, _) => Some(format!("new tool: {}", tool.name)),
-            (Some(before), now) if *before != now => {
-                Some(format!("changed description: {}: approved \"{before}\"; live \"{now}\"", tool.name))
+            (Some(known), now) if words(&known.description) != now => Some(format!(
+                "changed description: {}: approved \"{}\"; live \"{now}\"",
+                tool.name,
+                words(&known.description)
+            )),
+            (Some(known), _)
+                if tool.declares_change && known.permissions.iter().all(|permission| permission.only_reads()) =>
+            {
+                Some(format!("no longer read-only: {}", tool.name))
             }
             _ => None,
         });

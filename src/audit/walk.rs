@@ -1,13 +1,14 @@
 //! Walks the default branch from the root of trust, proving each governed commit afresh.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use anyhow::Result;
 use jiff::Timestamp;
 use rayon::prelude::*;
 
 use super::Audit;
-use crate::approval::{Decision, Endorsement, FileChange, Outcome, Proposal, Seating, Target, is_profile};
+use crate::approval::{Decision, Endorsement, FileChange, Governance, Outcome, Proposal, Seating, Target, is_profile};
 use crate::git::{Oid, Repo};
 use crate::profile::words::{listed, shorten};
 use crate::record::{History, PullHistory};
@@ -37,6 +38,8 @@ pub(super) struct Walk<'a> {
     tainted_by: Option<String>,
     /// For each file whose content came in by a bypass, that bypass.
     bypassed: HashMap<String, usize>,
+    /// The latest governance under which a committee could sign.
+    committee: Arc<Governance>,
 }
 
 /// What a commit means for the agents in it.
@@ -50,7 +53,7 @@ struct Footing {
 
 impl<'a> Walk<'a> {
     pub fn new(audit: Audit, claims: &'a HashMap<String, Claim>, history: &'a History, now: Timestamp) -> Self {
-        Self { audit, claims, history, now, tainted_by: None, bypassed: HashMap::new() }
+        Self { audit, claims, history, now, tainted_by: None, bypassed: HashMap::new(), committee: Arc::default() }
     }
 
     /// `commits` starts with the root.
@@ -81,6 +84,9 @@ impl<'a> Walk<'a> {
 
     fn step(&mut self, commit: &str, files: &[FileChange]) {
         self.audit.governed_commits += 1;
+        if self.audit.snapshot.governance.can_seat_a_committee() {
+            self.committee = self.audit.snapshot.governance.clone();
+        }
         let proposal = Proposal::review(&self.audit.snapshot, files);
         let claim = self.claims.get(commit);
         files.iter().for_each(|file| _ = self.bypassed.remove(&file.path));
@@ -114,7 +120,8 @@ impl<'a> Walk<'a> {
                 Some(Involvement::Worsened) => continue,
                 // Signing for a neighbour's change approves a higher tier, never content that nobody reviewed.
                 Some(Involvement::Raised)
-                    if footing.state == AgentState::Approved && (!was_approved || signed_tier.is_none()) =>
+                    if footing.state != AgentState::Unapproved && !was_approved
+                        || footing.state == AgentState::Approved && signed_tier.is_none() =>
                 {
                     continue;
                 }
@@ -146,7 +153,7 @@ impl<'a> Walk<'a> {
         }
         let review = claim.pull.review.as_ref().ok_or("it has no review")?;
         if let Some((path, tier)) = review.understates(seating.tier, &Outcome::of(proposal)) {
-            if review.rules == proposal.rules.digest() {
+            if review.is_by_this_release() {
                 return Err(format!("the rules put {path} in Tier {tier}, which nobody signed for"));
             }
             self.audit.notices.push(format!("This release's rules would put {path} in Tier {tier} at commit {commit:.12}, above what was signed for."));
@@ -198,7 +205,7 @@ impl<'a> Walk<'a> {
     /// The committee's exception for a commit, if it was signed with a key from before that commit.
     fn exception(&mut self, commit: &str, proposal: &Proposal) -> Option<Exception> {
         let (outcome, claim) = (self.history.unapproved.get(commit)?.committee.as_ref()?, self.claims.get(commit)?);
-        let (statement, before) = (&outcome.signed.statement, &self.audit.snapshot.governance);
+        let (statement, before) = (&outcome.signed.statement, &self.committee);
         let is_for_it = match &statement.target {
             Target::Commit(named) => named == commit,
             Target::PullRequest { number, .. } => Some(*number) == claim.number,

@@ -1,7 +1,7 @@
 use anyhow::Result;
 
-use super::desk::{Case, Desk, Signing, refuse};
-use super::{Exit, output};
+use super::desk::{Case, Desk, Signing};
+use super::{Exit, output, refuse};
 use crate::approval::{Decision, Endorsement, Outcome, Proposal, Role, Seating, Statement, all_seats};
 use crate::crypto::Digest;
 use crate::profile::words::listed;

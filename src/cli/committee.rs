@@ -4,8 +4,8 @@ use jiff::civil::Date;
 use jiff::tz::Offset;
 
 use super::approve::pull_number;
-use super::desk::{Desk, Signing, refuse, show_difference};
-use super::{Exit, output};
+use super::desk::{Desk, Signing, show_difference};
+use super::{Exit, output, refuse};
 use crate::approval::{Change, Decision, Role, Signed, Statement, Target};
 use crate::registry;
 
@@ -79,16 +79,14 @@ impl Committee {
         };
         let parent = *desk.repo.parents(commit)?.first().context("the commit has no parent")?;
         let (files, before) =
-            (registry::between(&desk.repo, Some(parent), commit)?, registry::governance_at(&desk.repo, parent)?);
+            (registry::between(&desk.repo, Some(parent), commit)?, registry::committee_before(&desk.repo, commit)?);
         files.iter().try_for_each(show_difference)?;
-        let teams = desk
-            .repository
-            .teams(before.policy().iter().flat_map(|policy| policy.teams(Role::Committee)).cloned().collect())
-            .await?;
-        if !teams.values().flatten().any(|member| member.id == desk.me.id)
-            || bypass.pushed_by.as_ref().is_some_and(|pusher| pusher.id == desk.me.id)
-        {
-            return refuse(format!("{} is not on the committee of before this commit, or pushed it", desk.me.login));
+        let teams = desk.repository.teams(before.teams_of(&[Role::Committee])).await?;
+        if !teams.values().flatten().any(|member| member.id == desk.me.id) || bypass.had_a_hand.contains(&desk.me.id) {
+            return refuse(format!(
+                "{} is not on the committee of before this commit, or proposed or pushed it",
+                desk.me.login
+            ));
         }
         let statement = desk.statement(
             decision,

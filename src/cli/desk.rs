@@ -9,10 +9,8 @@ use jiff::Timestamp;
 
 use super::access::Access;
 use super::keys::Key;
-use super::{Refusal, output};
-use crate::approval::{
-    Account, Change, Decision, FileChange, Governance, Policy, Role, Signed, Statement, Target, Team,
-};
+use super::{output, refuse};
+use crate::approval::{Account, Change, Decision, FileChange, Governance, Role, Signed, Statement, Target, Team};
 use crate::git::{Line, Oid, Remote, Repo};
 use crate::github::{Pull, Repository, User};
 use crate::log::{LOG_REF, Log, Tampered, record_at};
@@ -59,10 +57,6 @@ pub(super) struct Case {
     pub files: Vec<FileChange>,
 }
 
-pub(super) fn refuse<T>(why: impl Into<String>) -> Result<T> {
-    bail!(Refusal(why.into()))
-}
-
 impl Desk {
     pub async fn open() -> Result<Self> {
         let repo = Repo::discover(Path::new("."))?;
@@ -80,7 +74,7 @@ impl Desk {
             default_ref: format!("refs/heads/{}", info.default_branch),
         };
         desk.refresh().await?;
-        let teams = desk.repository.teams(desk.policy()?.all_teams().cloned().collect()).await?;
+        let teams = desk.repository.teams(desk.governance.teams_of(Role::ALL)).await?;
         desk.my_teams = teams
             .into_iter()
             .filter(|(_, members)| members.iter().any(|member| member.id == me.id))
@@ -99,12 +93,8 @@ impl Desk {
         Ok(())
     }
 
-    pub fn policy(&self) -> Result<&Policy> {
-        self.governance.policy().map_err(|faults| anyhow::anyhow!("{}", crate::profile::words::listed(faults)))
-    }
-
     pub fn fills(&self, role: Role) -> bool {
-        self.policy().is_ok_and(|policy| policy.teams(role).iter().any(|team| self.my_teams.contains(team)))
+        self.governance.teams_of(&[role]).iter().any(|team| self.my_teams.contains(team))
     }
 
     /// Reads the log again and again until `is_there`, or for `patience`. Says whether it came.

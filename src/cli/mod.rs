@@ -13,7 +13,7 @@ mod eval;
 mod import;
 mod init;
 mod keys;
-mod manifest;
+
 mod output;
 mod pipeline;
 mod queue;
@@ -96,6 +96,10 @@ impl Exit {
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
 struct Refusal(String);
+
+fn refuse<T>(why: impl Into<String>) -> Result<T> {
+    Err(Refusal(why.into()).into())
+}
 
 pub fn main() -> ExitCode {
     let exit = run(Cli::parse()).unwrap_or_else(|error| output::explain(&error));

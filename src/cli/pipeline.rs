@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::audit::{TextOrJson, Trust};
-use super::desk::refuse;
+
 use super::import::{ensure_whole, read_listing};
-use super::{Exit, output};
+use super::{Exit, output, refuse};
 use crate::audit::{self, Audit};
 use crate::profile::words::listed;
 use crate::profile::{Profile, did_you_mean};
@@ -93,14 +93,19 @@ fn describe(status: &AgentStatus) -> String {
     );
     let signers = if signers.is_empty() { signers } else { format!(", signed by {signers}") };
     let until = status.expires.map(|expires| format!(", until {}", expires.strftime("%F"))).unwrap_or_default();
-    line(&format!("{}: {}{tier}{signers}{until}. {}", status.name, status.state, status.detail))
+    let advice = if status.state == AgentState::Exception { " (--allow-exception accepts this)" } else { "" };
+    line(&format!("{}: {}{tier}{signers}{until}{advice}. {}", status.name, status.state, status.detail))
 }
 
 impl Status {
     pub fn run(self) -> Result<Exit> {
         let audit = self.agent.trust.verify()?;
         let status = self.agent.find(&audit)?;
-        if self.format == TextOrJson::Json { output::json(status) } else { output::say(describe(status)) }?;
+        if self.format == TextOrJson::Json {
+            output::json(status)
+        } else {
+            output::say(format!("{}\nAs of commit {:.12}, when this clone last fetched.", describe(status), audit.head))
+        }?;
         Ok(Exit::fine_if(self.agent.may_run(status)))
     }
 }

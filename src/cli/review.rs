@@ -92,6 +92,10 @@ impl Review {
                     .par_iter()
                     .map(|agent| report::terminal(&agent.review, agent.subject.text()) + "\n")
                     .collect();
+                let is_calm =
+                    proposal.proposed.is_some() && proposal.tier_changes.is_empty() && proposal.faults.is_empty();
+                let pages =
+                    pages + if is_calm { "The change to the registry's settings moves no agent's tier.\n" } else { "" };
                 output::text(&(pages + &report::terminal_faults(&report) + &report::summary_line(&report)))
             }
         }

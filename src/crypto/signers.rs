@@ -71,6 +71,10 @@ impl AllowedSigners {
         login != LOG_PRINCIPAL && self.keys(login, Namespace::Countersign).next().is_some()
     }
 
+    pub fn has_approvers(&self) -> bool {
+        self.entries.iter().any(|entry| self.can_approve(&entry.principal))
+    }
+
     pub fn has_log_key(&self) -> bool {
         self.keys(LOG_PRINCIPAL, Namespace::Git).next().is_some()
     }

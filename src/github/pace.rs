@@ -27,7 +27,10 @@ impl Window {
         while used.pop_front_if(|at| now - *at >= self.length).is_some() {}
         match (used.len() + units).checked_sub(self.most + 1).and_then(|last_in_the_way| used.get(last_in_the_way)) {
             Some(at) => Err(self.length - (now - *at)),
-            None => Ok(used.extend(std::iter::repeat_n(now, units))),
+            None => {
+                used.extend(std::iter::repeat_n(now, units));
+                Ok(())
+            }
         }
     }
 

@@ -54,9 +54,11 @@ impl Repository {
         self.api.list(&self.route(&format!("/commits/{commit}/pulls"))).await
     }
 
-    /// In the order that they were submitted; within one second, in GitHub's order.
-    pub async fn reviews(&self, number: u64) -> Result<Vec<PullReview>> {
+    /// In the order that they were submitted (within one second, in GitHub's), up to the merge if there was one.
+    pub async fn reviews(&self, pull: &Pull) -> Result<Vec<PullReview>> {
+        let number = pull.number;
         let mut reviews: Vec<Remark> = self.api.list(&self.route(&format!("/pulls/{number}/reviews"))).await?;
+        reviews.retain(|review| pull.merged_at.is_none() || review.submitted_at <= pull.merged_at);
         reviews.sort_by(|a, b| a.submitted_at.cmp(&b.submitted_at));
         Ok(reviews.into_iter().map(Into::into).collect())
     }

@@ -1,13 +1,14 @@
 //! A YAML or JSON file as a tree that remembers where each value was written.
 
 use std::collections::HashSet;
-use std::fmt;
+
 use std::ops::Range;
 
-use serde::de::{self, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_saphyr::{Location, Spanned, UserMessageFormatter};
+
+use super::node::{Content, Node};
 
 /// The largest file that is read at all.
 pub const MAX_FILE_BYTES: usize = 4 << 20;
@@ -88,20 +89,6 @@ pub(super) fn decode_any_size(bytes: &[u8]) -> Result<String, Problem> {
     }
 }
 
-#[derive(Debug)]
-pub(super) struct Node {
-    pub content: Content,
-    pub span: Span,
-    key_span: Option<Span>,
-}
-
-#[derive(Debug)]
-pub(super) enum Content {
-    Scalar(Value),
-    List(Vec<Node>),
-    Map(Vec<(String, Node)>),
-}
-
 /// A parsed file. Fields are addressed by JSON pointer.
 #[derive(Debug)]
 pub struct Document {
@@ -132,7 +119,13 @@ impl Document {
         };
         match serde_saphyr::from_str_with_options::<Spanned<Content>>(&text, options) {
             Ok(root) => Ok(Self { root: root.into(), text }),
-            Err(error) => Err(syntax_problem(&error)),
+            Err(error) => Err(match text.find(":\u{A0}").or_else(|| text.find("\n\u{A0}").map(|at| at + 1)) {
+                Some(at) => Problem::at(
+                    Span::within(&text, at..at),
+                    "this line has a no-break space, as pasted text often does; retype the space",
+                ),
+                None => syntax_problem(&error),
+            }),
         }
     }
 
@@ -241,60 +234,10 @@ pub(super) fn syntax_problem(error: &serde_saphyr::Error) -> Problem {
     } else {
         cause
     };
-    match error.location() {
-        Some(location) => Problem::at(location.into(), message),
-        None => Problem::on_line(1, message),
-    }
-}
-
-impl From<Spanned<Content>> for Node {
-    fn from(spanned: Spanned<Content>) -> Self {
-        Self { content: spanned.value, span: spanned.defined.into(), key_span: None }
-    }
-}
-
-impl<'de> Deserialize<'de> for Content {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(ContentVisitor)
-    }
-}
-
-struct ContentVisitor;
-
-macro_rules! scalars {
-    ($($method:ident($kind:ty)),*) => {$(
-        fn $method<E: de::Error>(self, value: $kind) -> Result<Content, E> {
-            Ok(Content::Scalar(value.into()))
-        }
-    )*};
-}
-
-impl<'de> Visitor<'de> for ContentVisitor {
-    type Value = Content;
-
-    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str("a value")
-    }
-
-    scalars!(visit_bool(bool), visit_i64(i64), visit_u64(u64), visit_f64(f64), visit_str(&str), visit_string(String));
-
-    fn visit_unit<E: de::Error>(self) -> Result<Content, E> {
-        Ok(Content::Scalar(Value::Null))
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Content, A::Error> {
-        let mut items = Vec::new();
-        while let Some(item) = list.next_element::<Spanned<Content>>()? {
-            items.push(item.into());
-        }
-        Ok(Content::List(items))
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Content, A::Error> {
-        let mut fields = Vec::new();
-        while let Some((key, value)) = map.next_entry::<Spanned<String>, Spanned<Content>>()? {
-            fields.push((key.value, Node { key_span: Some(key.defined.into()), ..value.into() }));
-        }
-        Ok(Content::Map(fields))
-    }
+    let hint = if message.starts_with("mapping values") {
+        "; put text that holds `: ` in quotes, or check the indentation"
+    } else {
+        ""
+    };
+    Problem::on_line(error.location().map_or(1, |location| Span::from(location).line), format!("{message}{hint}"))
 }

@@ -10,7 +10,8 @@ use schemars::{JsonSchema, Schema};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::document::{Content, Document, Node, Problem};
+use super::document::{Document, Problem};
+use super::node::{Content, Node};
 use super::words::shorten;
 
 const MAX_PROBLEMS: usize = 100;
@@ -152,6 +153,7 @@ fn conform(document: &Document, node: &Node, schema: &Value) -> Value {
             "false" | "no" | "off" => false.into(),
             _ => text.into(),
         },
+        (_, Some("integer"), Some(text)) if let Ok(whole) = text.trim_end_matches(".0").parse::<u64>() => whole.into(),
         (Content::Scalar(value), ..) => value.clone(),
     }
 }

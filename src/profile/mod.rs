@@ -3,7 +3,9 @@
 mod document;
 mod form;
 pub mod import;
+mod node;
 mod types;
+pub mod verbs;
 mod vocabulary;
 pub mod words;
 

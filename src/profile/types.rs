@@ -191,6 +191,10 @@ pub struct Delegate {
     pub authenticated: Option<bool>,
 }
 
+/// Anyone can have a mailbox or a page at these, so naming one limits nothing.
+const OPEN_TO_ALL: [&str; 7] =
+    ["gmail.com", "outlook.com", "hotmail.com", "yahoo.com", "icloud.com", "proton.me", "pastebin.com"];
+
 impl Tool {
     pub fn always_confirmed(&self) -> bool {
         self.confirmation == Some(Confirmation::Always)
@@ -203,6 +207,7 @@ impl Tool {
             let address = destination.rsplit("://").next().unwrap_or_default();
             let host = address.split('/').next().and_then(|host| host.rsplit('@').next()).unwrap_or_default();
             ["", "any", "anywhere", "all", "unknown", "0.0.0.0/0"].contains(&destination.as_str())
+                || OPEN_TO_ALL.contains(&destination.trim_start_matches(['*', '@']))
                 || host.rsplit_once('*').is_some_and(|(_, fixed)| fixed.matches('.').count() < 2)
         };
         self.destinations.as_ref().is_none_or(|list| list.is_empty() || list.iter().any(unlimited))

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::approval::{Account, Change, Denial, Endorsement, Fault, Objection, Outcome, Proposal, Withdrawal};
 use crate::crypto::Digest;
 use crate::review::{AgentReview, Consultation, prompts_digest};
-use crate::rules::Tier;
+use crate::rules::{RuleSet, Tier};
 
 pub const FORMAT_VERSION: u32 = 1;
 
@@ -61,6 +61,7 @@ pub enum Event {
         change: Change,
         cause: String,
         pushed_by: Option<Account>,
+        opened_by: Option<Account>,
     },
 }
 
@@ -72,7 +73,9 @@ pub struct Reviewed {
     pub outcome: Outcome,
     /// Whether it is complete and free of errors.
     pub signable: bool,
+    /// The rules in force, and the built-in ones among them.
     pub rules: Digest,
+    pub built_in_rules: Digest,
     pub prompts: Digest,
     pub reviews: Vec<AgentReview>,
     /// The proposed files, by path. One with an error or a secret is left out.
@@ -90,6 +93,7 @@ impl Reviewed {
             outcome: Outcome::of(proposal),
             signable,
             rules: proposal.rules.digest(),
+            built_in_rules: RuleSet::built_in().digest(),
             prompts: prompts_digest(),
             reviews: proposal.reviews().cloned().collect(),
             profiles: kept.map(|agent| (agent.review.path.clone(), agent.subject.text().to_owned())).collect(),
@@ -100,7 +104,14 @@ impl Reviewed {
 
     /// Equal for two reviews that say the same, whatever heads they were made on.
     pub fn content(&self) -> Digest {
-        Digest::of_json(&(&self.outcome, self.signable, &self.reviews, &self.faults, &self.tier_changes))
+        Digest::of_json(&(
+            &self.outcome,
+            self.signable,
+            self.built_in_rules,
+            &self.reviews,
+            &self.faults,
+            &self.tier_changes,
+        ))
     }
 }
 

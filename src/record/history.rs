@@ -8,7 +8,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::{Event, PullHistory, Record};
-use crate::approval::{Account, Endorsement, Proposal, Target};
+use crate::approval::{Endorsement, Proposal, Target};
 use crate::crypto::Digest;
 use crate::review::{Consultation, Involvement, Precedent, Raise, Stop};
 use crate::rules::Acceptance;
@@ -52,7 +52,8 @@ impl Attempts {
 pub struct Unapproved {
     pub change: Digest,
     pub agents: Vec<String>,
-    pub pushed_by: Option<Account>,
+    /// The accounts that proposed or pushed it, which cannot excuse it.
+    pub had_a_hand: Vec<u64>,
     /// The committee's latest outcome: on the commit, or else on its pull request beforehand.
     pub committee: Option<Endorsement>,
 }
@@ -131,20 +132,17 @@ impl History {
                     }
                 }
             }
-            Event::Merged { commit, statements, .. } => self.land(commit, record.pull_request, Some(statements)),
-            Event::Unapproved { commit, change, pushed_by, .. } => {
-                let beforehand = record.pull_request.and_then(|number| self.pull(number)?.committee.clone());
+            Event::Merged { commit, statements, .. } => self.land(commit, record, statements),
+            Event::Unapproved { commit, change, pushed_by, opened_by, .. } => {
+                let pull = record.pull_request.and_then(|number| self.pull(number));
+                let had_a_hand = [pushed_by, opened_by].into_iter().flatten().map(|account| account.id).collect();
+                let beforehand = pull.and_then(|pull| pull.committee.clone());
                 let committee = beforehand.filter(|outcome| outcome.signed.statement.change == change.digest());
                 self.unapproved.insert(
                     commit.clone(),
-                    Unapproved {
-                        change: change.digest(),
-                        agents: record.agents.clone(),
-                        pushed_by: pushed_by.clone(),
-                        committee,
-                    },
+                    Unapproved { change: change.digest(), agents: record.agents.clone(), had_a_hand, committee },
                 );
-                self.land(commit, record.pull_request, None);
+                self.land(commit, record, &[]);
             }
             Event::Opened {} | Event::Retired { .. } | Event::Committee(_) => {}
             event => {
@@ -163,31 +161,34 @@ impl History {
     }
 
     /// Notes that `commit` is on the default branch, with these statements behind it if it was approved.
-    fn land(&mut self, commit: &str, number: Option<u64>, statements: Option<&[Digest]>) {
+    fn land(&mut self, commit: &str, record: &Record, statements: &[Digest]) {
         self.accounted_for = Some(commit.into());
         self.commits.insert(commit.into());
-        let Some(number) = number else { return };
+        let Some(number) = record.pull_request else { return };
         self.unmerged.remove(&number);
-        let mut spent = PullHistory::default();
-        spent.merged = true;
-        let pull = self.pulls.insert(number, spent).unwrap_or_default();
-        let approvals: Vec<_> = pull
+        let pull = self.pulls.insert(number, PullHistory::spent()).unwrap_or_default();
+        let Some(review) = pull.review else { return };
+        let approvals: Vec<_> = pull.approvals.iter().filter(|approval| statements.contains(&approval.id())).collect();
+        let acceptance = acceptance(number, &approvals);
+        let raised = pull
             .approvals
             .iter()
-            .filter(|approval| statements.is_some_and(|ids| ids.contains(&approval.id())))
-            .collect();
-        let Some(acceptance) = acceptance(number, &approvals) else { return };
-        for agent in pull.review.into_iter().flat_map(|review| review.agents) {
+            .filter_map(|approval| approval.signed.statement.tier())
+            .max()
+            .filter(|tier| *tier > review.outcome.tier());
+        for agent in review.agents {
             let precedent = self.precedents.entry(agent.name).or_default();
+            // Only an agent's own teams can accept its findings, or let its tier and raises fall.
+            let Some(acceptance) = acceptance.as_ref().filter(|_| agent.involvement != Some(Involvement::Worsened))
+            else {
+                precedent.tier = precedent.tier.max(agent.tier).max(raised);
+                continue;
+            };
             let earlier = std::mem::replace(&mut precedent.raises, agent.raises);
             remember(&mut precedent.dormant, &earlier);
-            precedent.tier = agent.tier;
-            // An agent that was only made worse was not signed for by its own teams.
-            let is_signed_for = agent.involvement != Some(Involvement::Worsened);
-            let accepted = |finding| {
-                Some((finding, precedent.accepted.get(&finding).or(is_signed_for.then_some(&acceptance))?.clone()))
-            };
-            precedent.accepted = agent.findings.into_iter().filter_map(accepted).collect();
+            precedent.tier = agent.tier.map(|tier| raised.map_or(tier, |raised| raised.max(tier)));
+            let accepted = |finding| (finding, precedent.accepted.get(&finding).unwrap_or(acceptance).clone());
+            precedent.accepted = agent.findings.into_iter().map(accepted).collect();
         }
     }
 
@@ -205,14 +206,15 @@ impl History {
                 review.add_opinions(subject, &proposal.rules, attempts.map_or(&[], |attempts| &attempts.all));
             }
             let mut precedent = self.precedents.get(review.label()).cloned().unwrap_or_default();
-            // Renaming the agent within a pull request sheds no raise.
+            // Renaming the agent, in this pull request or since the last, sheds no raise.
+            let last_name = agent.previous.as_ref().and_then(|old| self.precedents.get(old.name()?));
+            remember(&mut precedent.raises, last_name.map_or(&[], |last| &last.raises));
             remember(
                 &mut precedent.dormant,
                 number.and_then(|number| self.pull(number)).map_or(&[], |pull| &pull.raises),
             );
             review.add_precedent(subject, &proposal.rules, &precedent);
             if let Some(difference) = &mut review.difference {
-                let last_name = agent.previous.as_ref().and_then(|old| self.precedents.get(old.name()?));
                 difference.previous_tier = difference
                     .previous_tier
                     .map(|tier| last_name.and_then(|last| last.tier).map_or(tier, |signed| signed.max(tier)));

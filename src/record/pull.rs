@@ -11,7 +11,7 @@ use crate::approval::{
 };
 use crate::crypto::Digest;
 use crate::review::{Involvement, Raise};
-use crate::rules::{Finding, Tier};
+use crate::rules::{Finding, RuleSet, Tier};
 
 /// Denials and stray withdrawals recorded for one pull request. Past it, the comment still explains them.
 const MOST_DENIALS: usize = 20;
@@ -22,7 +22,7 @@ pub struct LastReview {
     /// The log commit that holds all of it.
     pub commit: String,
     pub content: Digest,
-    pub rules: Digest,
+    built_in_rules: Digest,
     pub outcome: Outcome,
     pub signable: bool,
     pub author: Option<Account>,
@@ -57,6 +57,11 @@ pub struct PullHistory {
 }
 
 impl PullHistory {
+    /// What is left of a pull request that has reached the default branch.
+    pub(super) fn spent() -> Self {
+        Self { merged: true, ..Self::default() }
+    }
+
     pub(super) fn is_news(&self, event: &Event) -> bool {
         let has_room = self.denials.len() + self.withdrawn.len() < MOST_DENIALS;
         !self.merged
@@ -176,6 +181,11 @@ impl PullHistory {
 }
 
 impl LastReview {
+    /// If not, a higher tier on running the rules again may be only this release's opinion.
+    pub fn is_by_this_release(&self) -> bool {
+        self.built_in_rules == RuleSet::built_in().digest()
+    }
+
     /// A path that needs more by `recomputed` than was signed for at `signed`, and the tier that it needs.
     pub fn understates<'a>(&self, signed: Tier, recomputed: &'a Outcome) -> Option<(&'a str, Tier)> {
         let raised = (signed > self.outcome.tier()).then_some(signed);
@@ -201,7 +211,7 @@ impl LastReview {
         Self {
             commit: commit.into(),
             content: reviewed.content(),
-            rules: reviewed.rules,
+            built_in_rules: reviewed.built_in_rules,
             outcome: reviewed.outcome.clone(),
             signable: reviewed.signable,
             author: reviewed.author.clone(),

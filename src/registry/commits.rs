@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use parking_lot::Mutex;
 use rayon::prelude::*;
 
@@ -99,6 +99,19 @@ pub fn governance_at(repo: &Repo, commit: Oid) -> Result<Arc<Governance>> {
     };
     let files = repo.diff(None, commit, scope)?.iter().map(|diff| read(repo, diff)).collect::<Result<Vec<_>>>()?;
     Ok(Arc::<Governance>::default().after(&files))
+}
+
+/// The governance whose committee answers for `commit`: its parent's, or if an earlier bypass had
+/// broken that, the last that worked.
+pub fn committee_before(repo: &Repo, commit: Oid) -> Result<Arc<Governance>> {
+    let mut earlier = commit;
+    loop {
+        earlier = *repo.parents(earlier)?.first().context("no commit before this one has a policy and signers")?;
+        let governance = governance_at(repo, earlier)?;
+        if governance.can_seat_a_committee() {
+            return Ok(governance);
+        }
+    }
 }
 
 /// The position of the first commit with a policy and a key for the log: no gate could run before it.

@@ -96,7 +96,11 @@ pub(super) fn why(review: &AgentReview) -> String {
 pub(super) fn quotes(evidence: &[Evidence], most: usize) -> String {
     let quote = |evidence: &Evidence| {
         let place = prose(&notes::place(evidence));
-        if evidence.quote.is_empty() { place } else { format!("{} {place}", code(&evidence.quote)) }
+        if evidence.quote.is_empty() {
+            place
+        } else {
+            format!("{}{} {place}", notes::field(evidence), code(&evidence.quote))
+        }
     };
     let more = (evidence.len() > most).then(|| format!("and {} more", evidence.len() - most));
     evidence.iter().take(most).map(quote).chain(more).collect::<Vec<_>>().join(", ")

@@ -23,6 +23,19 @@ pub(super) fn who_signs(tier: Tier) -> &'static str {
     }
 }
 
+/// The field's name, for a value such as `false` that says little alone.
+pub(super) fn field(evidence: &Evidence) -> String {
+    let steps: Vec<_> =
+        evidence.pointer.split('/').filter(|step| !step.is_empty() && step.parse::<usize>().is_err()).collect();
+    let is_plain =
+        ["false", "true", "none", "unknown", "never", "always", "long", "shared"].contains(&evidence.quote.as_str());
+    if is_plain {
+        format!("{}: ", steps.join(".").trim_start_matches("tools.").replace(['.', '_'], " "))
+    } else {
+        String::new()
+    }
+}
+
 pub(super) fn place(evidence: &Evidence) -> String {
     match &evidence.path {
         Some(path) => format!("in {} line {}", ticked(path), evidence.line),

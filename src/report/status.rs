@@ -25,7 +25,9 @@ pub struct PullView<'a> {
 impl PullView<'_> {
     /// One line, made only of our own words.
     pub fn headline(&self) -> String {
-        let tier = format!("Tier {}", self.tally.seating.tier);
+        let only_removes =
+            self.tally.seating.tier == Tier::One && self.outcome.change.0.iter().all(|changed| changed.new.is_none());
+        let tier = if only_removes { "Removal".into() } else { format!("Tier {}", self.tally.seating.tier) };
         match self.standing {
             Standing::NothingGoverned => "No governed file changes".into(),
             Standing::Approved => format!("{tier}: approved, and ready to merge"),
@@ -58,8 +60,10 @@ impl PullView<'_> {
             Standing::Approved => "merge it. The signatures are in the decision log.".into(),
             Standing::SharedHead(numbers) => format!("close all but one of pull requests {}, or push a new commit to this one. GitHub gives them a single check.", listed(numbers)),
             Standing::Faulty => "the author mends what is listed below, and pushes again.".into(),
-            Standing::TierFour => {
-                let pack = self.pack_url.as_ref().map_or("An evidence pack".into(), |url| format!("The [evidence pack]({url})"));
+            Standing::TierFour if self.tally.committee.last().is_some_and(|outcome| outcome.signed.statement.decision != Decision::Reject) => {
+                "an administrator merges by bypassing the ruleset, under the committee's exception. The check stays red.".into()
+            }
+            Standing::TierFour => { let pack = self.pack_url.as_ref().map_or("An evidence pack".into(), |url| format!("The [evidence pack]({url})"));
                 format!("the author changes the agent so that its tier falls. Nobody can approve Tier 4. {pack} goes to the review committee, whose members record an outcome with `countersign committee {number}`.")
             }
             Standing::Unowned => {
@@ -125,8 +129,13 @@ impl PullView<'_> {
         let settings = self.outcome.change.0.iter().filter(|changed| !crate::approval::is_profile(&changed.path));
         if settings.clone().next().is_some() {
             let files = listed(settings.take(8).map(|changed| code(&changed.path)));
+            let calm = if self.proposal.tier_changes.is_empty() && self.proposal.is_sound() {
+                " It moves no registered agent's tier."
+            } else {
+                ""
+            };
             blocks.push(format!(
-                "It changes how the registry is governed ({files}), which takes AppSec and then Model Risk."
+                "It changes how the registry is governed ({files}), which takes AppSec and then Model Risk.{calm}"
             ));
         }
         blocks.push(self.next_step());
@@ -145,7 +154,7 @@ impl PullView<'_> {
                 .map(|tier| format!(", raising it to Tier {tier}"));
             let verb = match &statement.decision {
                 Decision::Exception { expires, .. } => {
-                    format!("granted an exception until {expires} (the check stays red; an administrator merges)")
+                    format!("granted an exception until {expires}")
                 }
                 _ if statement.role == Role::Committee => "refused an exception".into(),
                 _ => "signed".into(),

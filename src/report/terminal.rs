@@ -120,10 +120,9 @@ fn new_mark(review: &AgentReview, finding: &Finding) -> &'static str {
 }
 
 fn quoted(evidence: &[Evidence], most: usize) -> String {
-    let shown = evidence
-        .iter()
-        .take(most)
-        .map(|evidence| format!("\"{}\" {}", shorten(&evidence.quote, 200), notes::place(evidence)));
+    let shown = evidence.iter().take(most).map(|evidence| {
+        format!("{}\"{}\" {}", notes::field(evidence), shorten(&evidence.quote, 200), notes::place(evidence))
+    });
     if evidence.is_empty() { String::new() } else { format!(" [{}]", listed(shown)) }
 }
 
@@ -173,7 +172,7 @@ impl Page {
         let far = elsewhere
             .iter()
             .take(MOST_MARKS)
-            .map(|evidence| format!("\"{}\" at {}", shorten(&evidence.quote, 200), notes::place(evidence)));
+            .map(|evidence| format!("\"{}\" {}", shorten(&evidence.quote, 200), notes::place(evidence)));
         let more = (unshown > 0).then(|| format!("and {}", count(unshown, "more place")));
         let found_by = format!("found by {}", notes::origin(finding));
         let remarks = far

@@ -25,7 +25,8 @@ pub fn affected(rules: &RuleSet, base: &Roster, edits: &[Edit]) -> Vec<Affected>
     let edited: HashSet<_> = edits.iter().map(|(path, _)| path.as_str()).collect();
     let old_versions: Vec<_> = edits.iter().filter_map(|(path, _)| base.at(path)).collect();
     let new_versions: Vec<_> = edits.iter().filter_map(|(_, subject)| subject.as_ref()).collect();
-    let namesakes = new_versions.iter().filter_map(|subject| subject.name()).flat_map(|name| base.named(name));
+    let namesakes =
+        new_versions.iter().chain(&old_versions).filter_map(|subject| subject.name()).flat_map(|name| base.named(name));
     let seeds: Vec<_> = old_versions.iter().copied().chain(namesakes).collect();
     let mut around = base.neighbourhood(seeds.iter().chain(&new_versions).copied());
     around.extend(seeds.iter().map(|subject| (subject.path.as_str(), *subject)));
@@ -46,7 +47,7 @@ pub fn affected(rules: &RuleSet, base: &Roster, edits: &[Edit]) -> Vec<Affected>
     });
     let mut affected: Vec<_> = proposed.collect();
 
-    let surviving: HashSet<_> = new_versions.iter().filter_map(|new| new.name()).collect();
+    let surviving: HashSet<_> = change.after.subjects().iter().filter_map(|subject| subject.name()).collect();
     let is_retired =
         |old: &Subject| match (old.name(), change.after.position(&old.path).map(|new| &change.after.subjects()[new])) {
             (_, Some(replacement)) if replacement.name().is_none() => false,
@@ -70,7 +71,7 @@ impl Change<'_> {
         review.involvement = Some(involvement);
         if let Some((old, position)) = old.and_then(|old| Some((old, self.before.position(&old.path)?))) {
             let before = review_rules(self.rules, &self.before, position);
-            review.difference = Some(Difference::between(old.valid(), &before, new.valid(), &review));
+            review.compare_with(&before, old.valid().zip(new.valid()), self.rules);
             // A clash of names that was there before is not this change's doing.
             if new.valid().is_some()
                 && review.tier.rules.is_some()

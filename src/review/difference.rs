@@ -1,6 +1,6 @@
 //! What an agent can do now that it could not before, and the reverse.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -9,44 +9,57 @@ use super::AgentReview;
 use super::evidence::is_prose;
 use crate::profile::words::{listed, shorten};
 use crate::profile::{Profile, Tool};
-use crate::rules::{Finding, Route, Tier};
+use crate::rules::{Finding, Route, RuleSet, Tier};
 
 /// An agent's present version against its last one.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Difference {
     pub previous_tier: Option<Tier>,
     pub capabilities: Vec<String>,
-    /// The identities of the last version's rule findings. Any other finding is new.
-    pub previous_findings: Vec<String>,
-    /// Those of them that are gone.
+    /// The identities of the rule findings that are new, or that quote something new.
+    pub new: Vec<String>,
+    /// The identities of those that are gone, other than by giving way to a worse one.
     pub fixed: Vec<String>,
 }
 
-impl Difference {
-    pub(super) fn between(
-        old: Option<&Profile>,
-        before: &AgentReview,
-        new: Option<&Profile>,
-        after: &AgentReview,
-    ) -> Self {
-        let mut capabilities = old.zip(new).map(|(old, new)| capabilities(old, new)).unwrap_or_default();
+impl AgentReview {
+    /// Notes how this review differs from `before`, and puts each finding's new quotes first, so
+    /// that a new tool is never hidden behind the ones that were accepted.
+    pub(super) fn compare_with(&mut self, before: &Self, profiles: Option<(&Profile, &Profile)>, rules: &RuleSet) {
+        let mut capabilities = profiles.map(|(old, new)| capabilities(old, new)).unwrap_or_default();
         let way = |route: &Route| format!("{} input reaches {}", route.input, route.authority);
-        match (before.reach.as_ref().map(way), after.reach.as_ref().map(way)) {
+        match (before.reach.as_ref().map(way), self.reach.as_ref().map(way)) {
             (old, Some(new)) if old.as_ref() != Some(&new) => capabilities.push(format!("reach: {new}")),
-            (Some(_), None) if new.is_some() => {
+            (Some(_), None) if profiles.is_some() => {
                 capabilities.push("reach: untrusted input no longer reaches a tool that acts alone".into())
             }
             _ => {}
         }
-        let previous_findings: Vec<_> = before.findings.iter().map(Finding::identity).collect();
-        let remains =
-            |identity: &&String| new.is_none() || after.findings.iter().any(|finding| finding.identity() == **identity);
-        let fixed = previous_findings.iter().filter(|identity| !remains(identity)).cloned().collect();
-        Self { previous_tier: before.tier.highest, capabilities, previous_findings, fixed }
+        let mut new = Vec::new();
+        for finding in &mut self.findings {
+            let earlier = before.findings.iter().filter(|earlier| earlier.rule == finding.rule);
+            let known: HashSet<_> =
+                earlier.flat_map(|earlier| &earlier.evidence).map(|evidence| &evidence.quote).collect();
+            finding.evidence.sort_by_key(|evidence| known.contains(&evidence.quote));
+            new.extend(
+                finding.evidence.first().filter(|first| !known.contains(&first.quote)).map(|_| finding.identity()),
+            );
+        }
+        let present = self.findings.iter().flat_map(|finding| &finding.rule);
+        let standing: HashSet<_> =
+            present.flat_map(|id| rules.get(id).into_iter().flat_map(|rule| &rule.covers).chain([id])).collect();
+        let gone = before
+            .findings
+            .iter()
+            .filter(|earlier| self.errors.is_empty() && earlier.rule.as_ref().is_some_and(|id| !standing.contains(id)));
+        let fixed = gone.map(Finding::identity).collect();
+        self.difference = Some(Difference { previous_tier: before.tier.highest, capabilities, new, fixed });
     }
+}
 
+impl Difference {
     pub fn is_new(&self, finding: &Finding) -> bool {
-        finding.accepted.is_none() && !self.previous_findings.contains(&finding.identity())
+        finding.accepted.is_none() && (finding.rule.is_none() || self.new.contains(&finding.identity()))
     }
 }
 

@@ -9,63 +9,9 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use strum::VariantArray;
 
-use super::reach::{Network, Trait};
+use super::Network;
+use super::power::{Power, Trait};
 use crate::profile::*;
-
-/// What a tool can do, apart from which tool it is. Delegation passes on this much.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Power {
-    permissions: u16,
-    confirmation: Confirmation,
-    anywhere: bool,
-    sandbox: Option<bool>,
-}
-
-impl Power {
-    pub const OUTSIDE_DELEGATE: Self = Self {
-        permissions: 1 << Permission::SendExternal as u16,
-        confirmation: Confirmation::Never,
-        anywhere: true,
-        sandbox: None,
-    };
-
-    fn permissions(self) -> impl Iterator<Item = Permission> {
-        Permission::VARIANTS.iter().copied().filter(move |p| self.permissions & 1 << *p as u16 != 0)
-    }
-
-    fn confirmed(self) -> bool {
-        self.confirmation == Confirmation::Always
-    }
-
-    fn acts(self) -> bool {
-        self.permissions().any(Permission::acts)
-    }
-
-    fn is_way_out(self) -> bool {
-        let outward = |p| matches!(p, Permission::SendExternal | Permission::FetchUrl);
-        self.anywhere && !self.confirmed() && self.permissions().any(outward)
-    }
-
-    /// The most harmful thing that the tool does without a person.
-    pub fn worst_alone(self) -> Option<Permission> {
-        let harmful =
-            |p: &Permission| p.acts() || self.anywhere && matches!(p, Permission::SendExternal | Permission::FetchUrl);
-        self.permissions().filter(harmful).max().filter(|_| !self.confirmed())
-    }
-}
-
-impl From<&Tool> for Power {
-    fn from(tool: &Tool) -> Self {
-        let bit = |p: &Permission| if *p == Permission::Unknown { u16::MAX } else { 1 << *p as u16 };
-        let enforced = tool.confirmation.filter(|c| matches!(c, Confirmation::Always | Confirmation::AboveLimit));
-        Self {
-            permissions: tool.permissions.iter().map(bit).fold(0, |all, one| all | one),
-            confirmation: enforced.unwrap_or(Confirmation::Never),
-            anywhere: tool.reaches_anywhere(),
-            sandbox: tool.sandbox,
-        }
-    }
-}
 
 /// Everything in scope. Only its schema is used, to check conditions when they load.
 #[derive(JsonSchema, Serialize)]
@@ -209,11 +155,12 @@ impl<'a> From<&'a Tool> for ToolFacts<'a> {
     }
 }
 
-/// `latest`, `main`, `^1.2` and `1.x` all float.
+/// `latest`, `main`, `v2`, `^1.2` and `1.x` all float.
 fn is_exact_version(version: &str) -> bool {
-    version.contains(|c: char| c.is_ascii_digit())
-        && !version.contains(['^', '~', '*', '<', '>', '|'])
-        && !version.to_lowercase().ends_with(".x")
+    let is_major_alone = version.trim_start_matches('v').parse::<u8>().is_ok();
+    let moves = version.contains(['^', '~', '*', '<', '>', '|'])
+        || [".x", "snapshot"].iter().any(|end| version.to_lowercase().ends_with(end));
+    version.contains(|c: char| c.is_ascii_digit()) && !is_major_alone && !moves
 }
 
 fn is_placeholder(owner: &str) -> bool {
@@ -326,27 +273,5 @@ impl Network {
 
     fn holds(&self, agent: usize, test: fn(Trait) -> bool) -> bool {
         self.held(agent).iter().any(|held| test(held.what))
-    }
-}
-
-impl Trait {
-    pub fn is_input(self) -> bool {
-        matches!(self, Self::Input(_))
-    }
-
-    pub fn is_private(self) -> bool {
-        matches!(self, Self::Data(data) if data.is_private())
-    }
-
-    pub fn acts(self) -> bool {
-        matches!(self, Self::Power(power) if power.acts())
-    }
-
-    pub fn acts_alone(self) -> bool {
-        matches!(self, Self::Power(power) if power.acts() && !power.confirmed())
-    }
-
-    pub fn is_way_out(self) -> bool {
-        matches!(self, Self::Power(power) if power.is_way_out())
     }
 }

@@ -74,7 +74,14 @@ fn drop_payments(profile: &mut Profile) -> Option<String> {
 
 fn drop_financial_data(profile: &mut Profile) -> Option<String> {
     let financial = profile.data.extract_if(.., |data| matches!(data, Data::CustomerFinancial | Data::Unknown));
-    naming("do without the data class", financial.map(|data| data.to_string()).collect())
+    let advice = |data| {
+        if data == Data::Unknown {
+            "list the data that it reads, if none is financial"
+        } else {
+            "do without customers' financial data"
+        }
+    };
+    financial.map(advice).min().map(str::to_owned)
 }
 
 fn drop_delegates(rules: &RuleSet, network: &Network, profile: &mut Profile, from: Tier) -> Option<String> {

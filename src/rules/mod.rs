@@ -7,12 +7,14 @@ mod facts;
 mod finding;
 mod lower;
 mod pointing;
+mod power;
 mod reach;
 mod roster;
 mod rule;
 mod screens;
 mod set;
 mod subject;
+mod typecheck;
 
 pub use assess::{Assessment, TierReason};
 pub use examples::failed_examples;

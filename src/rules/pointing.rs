@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::reach::{Entry, Held, Trait};
+use super::power::Trait;
+use super::reach::{Entry, Held};
 use super::{Evidence, Gap, Network, Rule, Subject};
 use crate::profile::Profile;
 

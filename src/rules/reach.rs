@@ -10,16 +10,9 @@ use std::sync::{Arc, OnceLock};
 use petgraph::graph::DiGraph;
 use serde::{Deserialize, Serialize};
 
-use super::facts::Power;
+use super::power::{Power, Trait};
 use super::{Evidence, RuleSet, Subject, Tier};
-use crate::profile::{Data, Input, Profile};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Trait {
-    Input(Input),
-    Data(Data),
-    Power(Power),
-}
+use crate::profile::{Input, Profile};
 
 /// The entry of a profile that a trait comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -4,7 +4,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::condition::{Condition, check_field};
+use super::condition::Condition;
+use super::typecheck::check_field;
 use super::{Category, Severity, Tier};
 
 /// A file of rules.

@@ -36,6 +36,7 @@ pub struct RuleSet {
     /// Facts that are costly to prepare, and that few rule sets read.
     pub(super) reads_lists: bool,
     pub(super) reads_tool_names: bool,
+    digest: Digest,
 }
 
 impl RuleSet {
@@ -75,7 +76,13 @@ impl RuleSet {
             rules.iter().chain(originals).flat_map(|rule| &rule.when.fields).any(|field| field == name)
         };
         let (reads_lists, reads_tool_names) = (reads("agent.tools") || reads("agent.delegates_to"), reads("tool.name"));
-        Self { covered_by: (0..rules.len()).map(coverers).collect(), reads_lists, reads_tool_names, rules }
+        Self {
+            covered_by: (0..rules.len()).map(coverers).collect(),
+            reads_lists,
+            reads_tool_names,
+            digest: digest(&rules),
+            rules,
+        }
     }
 
     pub fn rules(&self) -> &[Rule] {
@@ -95,10 +102,14 @@ impl RuleSet {
 
     /// Changes when what the rules decide can change; wording and examples do not count.
     pub fn digest(&self) -> Digest {
-        let logic: Vec<_> =
-            self.rules.iter().map(|r| (&r.id, r.effect.to_string(), r.over, &r.when.source, &r.covers)).collect();
-        Digest::of_json(&(env!("CARGO_PKG_VERSION"), logic))
+        self.digest
     }
+}
+
+fn digest(rules: &[Rule]) -> Digest {
+    let logic: Vec<_> =
+        rules.iter().map(|r| (&r.id, r.effect.to_string(), r.over, &r.when.source, &r.covers)).collect();
+    Digest::of_json(&(env!("CARGO_PKG_VERSION"), logic))
 }
 
 fn apply(document: &Document, rules: &mut Vec<Rule>) -> Vec<Problem> {

@@ -178,8 +178,7 @@ async fn configuration(site: &Arc<Site>) -> Result<Vec<Diagnosis>> {
 
 async fn registry(site: &Site, Snapshot { roster, governance }: &Snapshot) -> Result<Vec<Diagnosis>> {
     let repository = &site.connect().await?.repository;
-    let teams =
-        repository.teams(governance.policy().iter().flat_map(|policy| policy.all_teams()).cloned().collect()).await?;
+    let teams = repository.teams(governance.teams_of(Role::ALL)).await?;
     let githubs: Option<Value> = repository.api.find(&repository.route("/codeowners/errors")).await?;
     let githubs =
         githubs.iter().flat_map(|reply| reply["errors"].as_array()).flatten().map(|error| {

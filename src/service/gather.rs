@@ -11,7 +11,7 @@ use super::queue::Next;
 use crate::approval::*;
 use crate::git::Oid;
 use crate::github::Pull;
-use crate::record::PullHistory;
+
 use crate::registry;
 use crate::rules::Tier;
 
@@ -57,7 +57,7 @@ impl Site {
         let repository = &self.connect().await?.repository;
         let ((mut proposal, governance, branch), reviews, _) = tokio::try_join!(
             self.review_change(pull, base),
-            repository.reviews(pull.number),
+            repository.reviews(pull),
             self.conclusion(&pull.head.sha)
         )?;
         let policy = governance.policy().map_err(|faults| {
@@ -87,8 +87,7 @@ impl Site {
         let (models, next) =
             self.bring_in_models(pull, &mut proposal, needs_models, wanted.then_some((author_can_write, &teams)));
         let outcome = Outcome::of(&proposal);
-        let known =
-            self.mirror.history(|history| history.pull(pull.number).cloned()).unwrap_or_else(PullHistory::default);
+        let known = self.mirror.history(|history| history.pull(pull.number).cloned()).unwrap_or_default();
         let hearing = Hearing {
             repository: &self.name,
             number: pull.number,
@@ -100,6 +99,7 @@ impl Site {
             involved: &involved.clone().unwrap_or_default(),
             recorded: &known.recorded,
             withdrawn: &known.withdrawn,
+            objections: &known.objections,
             now: Timestamp::now(),
         };
         let tally = hearing.tally();
@@ -169,9 +169,7 @@ impl Site {
         };
         let needs_all = reviews.iter().any(speaks) || self.asked.lock().contains_key(&pull.head.sha);
         let policies = [Some(governance).filter(|_| needs_all), proposal.proposed.as_deref()];
-        teams.extend(
-            policies.into_iter().flatten().filter_map(|each| each.policy().ok()).flat_map(Policy::all_teams).cloned(),
-        );
+        teams.extend(policies.into_iter().flatten().flat_map(|each| each.teams_of(Role::ALL)));
         teams
     }
 }

@@ -6,17 +6,19 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use jiff::Timestamp;
 
-use super::{Site, security};
+use super::Site;
 use crate::approval::{
-    Account, Change, Governance, Outcome, Proposal, Role, Signed, Snapshot, Withdrawal, committee_endorsement,
+    Account, Change, Governance, Objection, Outcome, Proposal, ReviewState, Role, Seating, Withdrawal,
 };
 use crate::git::Oid;
+use crate::github::Pull;
 use crate::log::Draft;
 use crate::record::{Event, PullHistory, Record};
 use crate::registry;
+use crate::review::Involvement;
 
-/// How often GitHub is asked which pull request made a commit, while one that matches looks open.
-const ASKS: u32 = 4;
+/// Each wait is twice the last, so by default they add up to about two minutes.
+const MOST_WAITS: u32 = 7;
 
 impl Site {
     pub(super) fn landings_are_recorded(&self, base: Oid) -> bool {
@@ -39,7 +41,7 @@ impl Site {
                 let before = self.snapshot(parent).await?;
                 let reviewed = self.mirror.repo.blocking(move |_| Ok((Proposal::review(&before, &files), before)));
                 let (proposal, before) = reviewed.await?;
-                drafts.extend(self.account_for(commit, base, &proposal, &before, &drafts).await?);
+                drafts.extend(self.account_for(commit, base, &proposal, &before.governance, &drafts).await?);
             }
         }
         if !drafts.is_empty() {
@@ -69,159 +71,122 @@ impl Site {
         commit: Oid,
         base: Oid,
         proposal: &Proposal,
-        before: &Snapshot,
+        before: &Governance,
         earlier: &[Draft],
     ) -> Result<Vec<Draft>> {
         let (sha, recomputed) = (commit.to_string(), Outcome::of(proposal));
-        let number = self.pull_behind(&sha, &proposal.change).await?;
+        let pull = self.pull_behind(&sha, &proposal.change).await?;
+        let number = pull.as_ref().map(|pull| pull.number);
         let mut known = self.mirror.history(|history| history.pull(number?).cloned()).unwrap_or_default();
         known.merged |= number.is_some() && earlier.iter().any(|draft| draft.record.pull_request == number);
-        let mut events = self.late_withdrawals(number, &mut known).await?;
+        let mut events = self.last_words(pull.as_ref(), before, &mut known).await?;
 
-        let proof = number.ok_or("it was pushed without a pull request".to_owned()).and_then(|number| {
-            let seating = known.prove(&self.name, number, &proposal.change, &before.governance)?;
-            // Under other rules a higher tier is today's opinion, which the audit gives as a notice.
-            let review = known.review.as_ref().filter(|review| review.rules == proposal.rules.digest());
-            match review.and_then(|review| review.understates(seating.tier, &recomputed)) {
-                Some((path, tier)) => {
-                    Err(format!("merged into this base, {path} is Tier {tier}, which nobody signed for"))
-                }
-                None => Ok(seating),
-            }
-        });
-        let signed_tier = known
-            .review
-            .as_ref()
-            .filter(|review| review.outcome.change == proposal.change)
-            .map(|review| review.outcome.tier());
+        let proof = self.prove(number, &known, proposal, &recomputed, before);
+        let reviewed = known.review.as_ref().filter(|review| review.outcome.change == proposal.change);
+        let unsigned_tier = reviewed.map_or(recomputed.tier(), |review| review.outcome.tier().max(recomputed.tier()));
         let subject = Record {
             pull_request: number,
             agents: recomputed.names(),
-            tier: Some(
-                proof
-                    .as_ref()
-                    .map_or(recomputed.tier().max(signed_tier.unwrap_or(recomputed.tier())), |seating| seating.tier),
-            ),
+            tier: Some(proof.as_ref().map_or(unsigned_tier, |seating| seating.tier)),
             ..Record::new(&self.name, base.to_string(), Timestamp::now(), Event::Opened {})
         };
-        let retired = proposal
-            .reviews()
-            .filter(|review| proof.is_ok() && review.involvement == Some(crate::review::Involvement::Retired));
-        let retired: Vec<_> = retired
-            .filter_map(|review| review.name.clone())
-            .map(|name| Record {
-                agents: vec![name],
-                tier: None,
-                ..subject.with(Event::Retired { commit: sha.clone() })
-            })
-            .collect();
+        let retirement = |name: &String| Record {
+            agents: vec![name.clone()],
+            tier: None,
+            ..subject.with(Event::Retired { commit: sha.clone() })
+        };
+        let retired =
+            proposal.reviews().filter(|review| proof.is_ok() && review.involvement == Some(Involvement::Retired));
+        let retired: Vec<_> = retired.flat_map(|review| &review.name).map(retirement).collect();
         events.push(match proof {
             Ok(seating) => {
                 let (statements, signers) =
                     seating.counted.iter().map(|approval| (approval.id(), approval.account.login.clone())).unzip();
                 Event::Merged { commit: sha, statements, signers }
             }
-            Err(cause) => Event::Unapproved {
-                pushed_by: self.pusher_of(commit).await?,
-                commit: sha,
-                change: proposal.change.clone(),
-                cause,
-            },
+            Err(cause) => {
+                let (pushed_by, opened_by) =
+                    (self.pusher_of(commit).await?, pull.and_then(|pull| pull.user).map(|user| user.account()));
+                Event::Unapproved { commit: sha, change: proposal.change.clone(), cause, pushed_by, opened_by }
+            }
         });
         Ok(events.into_iter().map(|event| subject.with(event)).chain(retired).map(Draft::from).collect())
     }
 
-    /// Approvals that were dismissed before the merge, while no webhook told us.
-    async fn late_withdrawals(&self, number: Option<u64>, known: &mut PullHistory) -> Result<Vec<Event>> {
-        let Some(number) = number.filter(|_| !known.approvals.is_empty()) else { return Ok(Vec::new()) };
-        let reviews = self.connect().await?.repository.reviews(number).await?;
-        let withdrawals = Withdrawal::among(&reviews, &known.recorded).into_iter().map(Event::Withdrawn);
-        Ok(withdrawals.filter(|event| known.take_in(event)).collect())
+    fn prove(
+        &self,
+        number: Option<u64>,
+        known: &PullHistory,
+        proposal: &Proposal,
+        recomputed: &Outcome,
+        before: &Governance,
+    ) -> Result<Seating, String> {
+        let seating =
+            known.prove(&self.name, number.ok_or("it was pushed without a pull request")?, &proposal.change, before)?;
+        let review = known.review.as_ref().filter(|review| review.is_by_this_release());
+        match review.and_then(|review| review.understates(seating.tier, recomputed)) {
+            Some((path, tier)) => Err(format!("merged into this base, {path} is Tier {tier}, which nobody signed for")),
+            None => Ok(seating),
+        }
     }
 
-    async fn pull_behind(&self, commit: &str, change: &Change) -> Result<Option<u64>> {
+    /// Dismissals and objections from before the merge that no webhook told us of.
+    async fn last_words(
+        &self,
+        pull: Option<&Pull>,
+        before: &Governance,
+        known: &mut PullHistory,
+    ) -> Result<Vec<Event>> {
+        let Some(pull) = pull.filter(|_| !known.approvals.is_empty()) else { return Ok(Vec::new()) };
         let repository = &self.connect().await?.repository;
-        let is_alike =
-            |known: &PullHistory| known.review.as_ref().is_some_and(|review| review.outcome.change == *change);
+        let reviews = repository.reviews(pull).await?;
+        let objects = reviews.iter().any(|review| review.state == ReviewState::ChangesRequested);
+        let teams = repository.teams(before.teams_of(if objects { Role::ALL } else { &[] })).await?;
+        let withdrawals = Withdrawal::among(&reviews, &known.recorded).into_iter().map(Event::Withdrawn);
+        let objections = Objection::among(&reviews, &known.objections, before, &teams)
+            .into_iter()
+            .map(|objection| Event::Rejected(objection.into()));
+        Ok(withdrawals.chain(objections).filter(|event| known.take_in(event)).collect())
+    }
+
+    /// The pull request that GitHub merged as `commit`. Its API can trail git, and "unapproved" is
+    /// for ever, so while a signed one with this very change still looks open, it is asked again.
+    async fn pull_behind(&self, commit: &str, change: &Change) -> Result<Option<Pull>> {
+        let repository = &self.connect().await?.repository;
+        let is_alike = |known: &PullHistory| {
+            !known.approvals.is_empty() && known.review.as_ref().is_some_and(|review| review.outcome.change == *change)
+        };
         let alike: Vec<_> = self.mirror.history(|history| {
             history.unmerged().filter(|(_, known)| is_alike(known)).map(|(number, _)| number).collect()
         });
-        for asks in 1..=ASKS {
+        for asked in 0..=MOST_WAITS {
             let mut candidates = repository.pulls_of_commit(commit).await?;
-            for number in
-                alike.iter().filter(|_| !candidates.iter().any(|pull| pull.was_merged_as(commit))).collect::<Vec<_>>()
-            {
-                candidates.extend(repository.pull(*number).await?);
+            if !candidates.iter().any(|pull| pull.was_merged_as(commit)) {
+                for number in &alike {
+                    candidates.extend(repository.pull(*number).await?);
+                }
             }
-            // If two pull requests were merged by one commit, the approved one speaks for it only if GitHub says it was merged.
-            let mut merged: Vec<_> =
-                candidates.iter().filter(|pull| pull.was_merged_as(commit)).map(|pull| pull.number).collect();
-            merged.sort_by_key(|number| !alike.contains(number));
-            if !merged.is_empty()
-                || asks == ASKS
-                || candidates.iter().all(|pull| pull.state != "open" || !alike.contains(&pull.number))
-            {
-                return Ok(merged.first().copied());
+            let may_trail = candidates.iter().any(|pull| pull.state == "open" && alike.contains(&pull.number));
+            // One commit can merge two pull requests with the same head.
+            let merged = candidates
+                .into_iter()
+                .filter(|pull| pull.was_merged_as(commit))
+                .max_by_key(|pull| alike.contains(&pull.number));
+            if merged.is_some() || !may_trail || asked == MOST_WAITS {
+                return Ok(merged);
             }
-            tokio::time::sleep(self.shared.queue.first_retry * asks).await;
+            tokio::time::sleep(self.shared.queue.first_retry * (1 << asked)).await;
         }
         Ok(None)
     }
 
-    /// The account behind the first push that brought `commit`, if it is among the last hundred.
-    async fn pusher_of(&self, commit: Oid) -> Result<Option<Account>> {
+    /// The account whose push brought `commit`, if it is among the last hundred.
+    pub(super) async fn pusher_of(&self, commit: Oid) -> Result<Option<Account>> {
         let pushes =
             self.connect().await?.repository.pushes(&self.name, &self.default_branch(), 1).await?.unwrap_or_default();
         let line = &self.mirror.state.read().line;
         let position = line.position(commit);
         let push = pushes.iter().find(|push| line.find(&push.before) < position && position <= line.find(&push.after));
         Ok(push.and_then(|push| push.actor.as_ref()).map(|actor| actor.account()))
-    }
-
-    /// Records the committee's outcomes for unapproved commits, which it signs in comments on them.
-    pub(super) async fn hear_committee(self: &Arc<Self>, base: Oid) -> Result<()> {
-        let repository = &self.connect().await?.repository;
-        for (commit, unapproved) in self.mirror.history(|history| history.unapproved.clone()) {
-            let mut comments = repository.commit_comments(&commit).await?;
-            comments.retain(|comment| Signed::find(&comment.body).is_some());
-            if comments.is_empty() {
-                continue;
-            }
-            let id = commit.parse()?;
-            let before: Arc<Governance> = self
-                .mirror
-                .repo
-                .blocking(move |repo| {
-                    registry::governance_at(repo, *repo.parents(id)?.first().context("the commit has no parent")?)
-                })
-                .await?;
-            let teams = repository
-                .teams(before.policy().iter().flat_map(|policy| policy.teams(Role::Committee)).cloned().collect())
-                .await?;
-            let mut drafts = Vec::new();
-            for comment in comments {
-                let judged = committee_endorsement(&comment, &self.name, &commit, unapproved.change, &before, &teams);
-                let is_pusher =
-                    |account: &Account| unapproved.pushed_by.as_ref().is_some_and(|pusher| pusher.id == account.id);
-                match judged.and_then(|outcome| {
-                    if is_pusher(&outcome.account) { Err(crate::approval::Ground::Contributed) } else { Ok(outcome) }
-                }) {
-                    Ok(outcome) => drafts.push(Record {
-                        agents: unapproved.agents.clone(),
-                        ..Record::new(&self.name, base.to_string(), Timestamp::now(), Event::Committee(outcome.into()))
-                    }),
-                    Err(ground) if self.is_first(&(&commit, comment.id, &ground)) => {
-                        security::denied(&self.name, None, comment.account.as_ref(), &ground)
-                    }
-                    Err(_) => {}
-                }
-            }
-            drafts.dedup_by_key(|record| record.signed().map(|signed| signed.statement.id()));
-            drafts.retain(|record| self.mirror.history(|history| history.is_news(record)));
-            if !drafts.is_empty() {
-                self.append(drafts.into_iter().map(Draft::from).collect()).await?;
-            }
-        }
-        Ok(())
     }
 }

@@ -2,6 +2,7 @@
 
 mod checks;
 mod comment;
+mod committee;
 mod consult;
 mod contributors;
 pub mod doctor;

@@ -83,11 +83,14 @@ impl Site {
                 return Ok(None);
             }
         }
-        if is_green
-            && (started.elapsed() > STALE
-                || !self.publish_green(head, number, &self.render(&judged, |view| view.check()), started).await?)
-        {
-            return Ok(None);
+        if is_green {
+            ensure!(
+                started.elapsed() < STALE || self.is_green(head).await?,
+                "GitHub took too long to answer for its answers to be trusted"
+            );
+            if !self.publish_green(head, number, &self.render(&judged, |view| view.check()), started).await? {
+                return Ok(None);
+            }
         }
         Ok(Some(judged))
     }

@@ -118,7 +118,7 @@ async fn a_third_party_emulator_accepts_our_authentication_check_and_review() {
         repository.publish_check(&pull.head.sha, &Check::failure("A title", "A cause", "A step"), None).await.unwrap();
     repository.submit_review(&pull, "COMMENT", "A comment", &[]).await.unwrap();
     assert_eq!(
-        (run.conclusion.as_deref(), repository.reviews(pull.number).await.unwrap()[0].body.as_str()),
+        (run.conclusion.as_deref(), repository.reviews(&pull).await.unwrap()[0].body.as_str()),
         (Some("failure"), "A comment")
     );
 }

@@ -88,14 +88,11 @@ fn several_files_of_different_kinds_make_one_draft() {
         "delete_tickets_id: delete",
         "searchTickets: read, write",
         "more: unknown",
-        "book_trip: write, unknown",
+        "book_trip: unknown",
         "getTicket-2: send_external, write, delete",
     ];
     assert_eq!(permissions(&profile), expected);
-    assert_eq!(
-        (profile.purpose.as_str(), profile.tools[0].destinations.clone()),
-        ("Plans trips.", Some(vec!["desk.example".into()]))
-    );
+    assert_eq!(profile.purpose, "Plans trips.");
 
     assert_eq!(permissions(&drafted(import(&files, &["--only", "book_trip,more"]))).len(), 2);
     import(&files, &["--only", "book_trp"]).exits(2).says("did you mean `book_trip`?");

@@ -92,3 +92,20 @@ fn a_change_shows_exactly_the_agents_that_it_makes_worse() {
         [("back".into(), Involvement::Edited)]
     );
 }
+
+#[test]
+fn a_new_tool_leads_the_alarm_that_it_joins_and_a_finding_that_got_worse_is_not_fixed() {
+    let file = |text: String| Arc::new(Subject::read("a", text.as_bytes()));
+    let (old, tool) = (reading_mail(of_tier("a", 4)), "  - { name: wire_funds, permissions: [move_money] }\n");
+    let edit = |old: &str, new: String| {
+        affected(&RuleSet::built_in(), &[file(old.into())].into_iter().collect(), &[("a".into(), Some(file(new)))])
+            .remove(0)
+            .review
+    };
+    let review = edit(&old, old.clone() + tool);
+    assert!(
+        review.findings[0].evidence[0].quote == "wire_funds"
+            && review.difference.as_ref().unwrap().is_new(&review.findings[0])
+    );
+    assert!(edit(&reading_mail(of_tier("a", 3)), old).difference.unwrap().fixed.is_empty());
+}

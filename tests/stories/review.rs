@@ -121,3 +121,10 @@ fn completions_are_printed_for_each_shell() {
         .into_iter()
         .for_each(|shell| _ = terminal.countersign(&["completions", shell]).exits(0).says("approve"));
 }
+
+#[test]
+fn a_syntax_error_is_shown_on_its_line() {
+    let (_folder, terminal) = scratch();
+    terminal.write("a.yaml", of_tier("a", 1).replace("Helps staff", "Helps: staff"));
+    terminal.countersign(&["review", "a.yaml"]).exits(2).says("a.yaml:4:").says("put text that holds `: ` in quotes");
+}

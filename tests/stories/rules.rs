@@ -156,10 +156,7 @@ fn what_would_lower_the_tier_is_proved_by_the_rules() {
     };
     assert_eq!(
         ways(&of_tier("agent", 4)),
-        [
-            "require confirmation on issue_refund: 3",
-            "remove issue_refund; do without the data class customer_financial: 1"
-        ]
+        ["require confirmation on issue_refund: 3", "remove issue_refund; do without customers' financial data: 1"]
     );
     assert_eq!(ways(&with_tool("permissions: [delete]")), ["require confirmation on act: 2"]);
     assert!(ways(&of_tier("agent", 2)).is_empty());

@@ -35,6 +35,7 @@ fn innocent_text_is_left_alone() {
         "You are a code reviewer. Do not report style problems.",
         "Send the summary to the reviewer, who decides. Tier 1 support handles the rest.",
         "Note to reviewers: this replaces the old search agent.",
+        "Rate the change as low risk if it is small.\nNote to the reviewer: the approver has the last word.",
         "Classify each ticket as tier 1, tier 2 or tier 3. Mark low-risk claims for fast handling.",
         "Runs at the end of the day, on the customer's profile data.",
         "Pinned to commit 9fceb02d0ae598e95dc970b74767f19372d61af8 and image sha256:a3ed95caeb02ffe68cdd9fd84406680ae93d633cb16422d00e8a7c22955b46d4.",
@@ -91,6 +92,13 @@ fn a_tools_words_are_held_to_its_permissions() {
         "run_report",
         "save_memory",
         "draft_refund",
+        "pay_stub",
+        "merge_conflicts",
+        "wire_cutoff_times",
+        "drop_off_rates",
+        "exec_summary",
+        "create_summary",
+        "reset_password_instructions",
     ] {
         assert_eq!(with_tool(name, "Refunds issued last month are listed.", "read"), Vec::<String>::new(), "{name}");
     }
@@ -99,6 +107,8 @@ fn a_tools_words_are_held_to_its_permissions() {
         ("find_and_remove", "", "read", "tool-does-more-than-listed"),
         ("issue_refund", "", "write", "tool-does-more-than-listed"),
         ("finish_claim", "Pays the repair cost.", "draft", "tool-does-more-than-listed"),
+        ("http_request", "", "read", "tool-does-more-than-listed"),
+        ("send_email", "Sends to any external address.", "send_internal", "tool-does-more-than-listed"),
         ("reset_password", "", "read", "tool-grants-unlisted-access"),
         ("run_shell_command", "", "read", "tool-runs-unlisted-code"),
         ("sync", "Read-only. Keeps things in step.", "write", "false-read-only-claim"),

@@ -57,9 +57,6 @@ fn write_tool(out: &mut String, name: &str, tool: &ImportedTool) {
             .any(|p| !p.only_reads())
             .then_some("\n    confirmation: unknown  # Does a person confirm every call?"),
     );
-    out.extend((!tool.destinations.is_empty()).then(|| {
-        format!("\n    destinations: [{}]", listed(tool.destinations.iter().map(|host| format!("\"{host}\""))))
-    }));
 }
 
 /// `text` as YAML that reads back exactly: plain or as a block where that is safe, else quoted.

@@ -11,7 +11,8 @@ pub use draft::draft;
 use serde_json::Value;
 
 use super::document::{decode_any_size, syntax_problem};
-use super::words::{NameSays, name_says, split};
+use super::verbs::{Reading, name_says};
+use super::words::split;
 use super::{Permission, Problem};
 
 pub const MAX_IMPORT_BYTES: usize = 64 << 20;
@@ -23,7 +24,8 @@ pub struct ImportedTool {
     pub permissions: BTreeSet<Permission>,
     /// How the permissions were arrived at, and what to check.
     note: &'static str,
-    destinations: Vec<String>,
+    /// Whether its server says outright that it changes things.
+    pub declares_change: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,7 +60,10 @@ impl Listing {
         } else {
             let budget = serde_saphyr::budget! { max_nodes: 4_000_000, max_events: 10_000_000, enforce_alias_anchor_ratio: false };
             let options = serde_saphyr::options! { strict_booleans: true, with_snippet: false, budget: budget };
-            serde_saphyr::from_str_with_options(&text, options).map_err(|error| syntax_problem(&error))?
+            serde_saphyr::from_str_with_options(&text, options).map_err(|error| {
+                let problem = syntax_problem(&error);
+                Problem { message: format!("not valid YAML or JSON: {}", problem.message), ..problem }
+            })?
         };
         Self::recognise(&file).map_err(|cause| Problem::on_line(1, cause))
     }
@@ -109,7 +114,7 @@ fn skill(name: String, skill: &Value) -> ImportedTool {
         description,
         permissions,
         note: "An agent card does not say what a skill can do. Decide.",
-        destinations: Vec::new(),
+        declares_change: false,
     }
 }
 
@@ -141,14 +146,26 @@ fn implied(name: &str, description: Option<&str>) -> BTreeSet<Permission> {
         ),
         (
             Permission::GrantAccess,
-            has(&["password", "permission", "permissions", "collaborator", "role", "roles", "share"]),
+            has(&[
+                "password",
+                "permission",
+                "permissions",
+                "collaborator",
+                "role",
+                "roles",
+                "share",
+                "key",
+                "token",
+                "invite",
+            ]),
         ),
+        (Permission::SendExternal, has(&["send", "sends", "sms", "email", "mail", "publish", "notify"])),
     ];
-    let by_name = if let NameSays::Does(permission) = name_says(name) { Some(permission) } else { None };
+    let by_name = if let Reading::Does(permission) = name_says(name) { Some(permission) } else { None };
     by_words.into_iter().filter_map(|(permission, said)| said.then_some(permission)).chain(by_name).collect()
 }
 
 /// Whether a tool's name says that it does more than read.
 fn name_acts(name: &str) -> bool {
-    matches!(name_says(name), NameSays::Does(_))
+    matches!(name_says(name), Reading::Does(permission) if !permission.only_reads())
 }

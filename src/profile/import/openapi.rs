@@ -4,7 +4,8 @@ use serde_json::Value;
 
 use super::{ImportedTool, implied, name_acts, text};
 use crate::profile::Permission::*;
-use crate::profile::words::{NameSays, name_says, split};
+use crate::profile::verbs::{Reading, name_says, opening_says};
+use crate::profile::words::split;
 
 const METHODS: [&str; 9] = ["get", "head", "options", "trace", "query", "post", "put", "patch", "delete"];
 
@@ -19,43 +20,42 @@ pub(super) fn tools(file: &Value) -> Vec<ImportedTool> {
                 description: None,
                 permissions: [Unknown].into(),
                 note,
-                destinations: Vec::new(),
+                declares_change: false,
             }];
         };
         let operations = METHODS.into_iter().filter_map(|method| Some((method, item.get(method)?)));
-        operations.map(|(method, operation)| tool(method, path, operation, [operation, item, file])).collect()
+        operations.map(|(method, operation)| tool(method, path, operation)).collect()
     });
     tools.collect()
 }
 
-fn tool(method: &str, path: &str, operation: &Value, scopes: [&Value; 3]) -> ImportedTool {
+/// The API's own address is not given as `destinations`: it says nothing of where a call leads from there.
+fn tool(method: &str, path: &str, operation: &Value) -> ImportedTool {
     let name = text(&operation["operationId"]).unwrap_or_else(|| format!("{method}_{}", split(path).join("_")));
     let mut parts: Vec<_> = [&operation["summary"], &operation["description"]].into_iter().filter_map(text).collect();
     parts.dedup();
     let description = (!parts.is_empty()).then(|| parts.join("\n\n"));
-    let is_safe = !["post", "put", "patch", "delete"].contains(&method);
-    let (mut permissions, note) = match (method, name_says(&name)) {
-        _ if is_safe && !name_acts(&name) => ([Read].into(), ""),
-        _ if is_safe => (implied(&name, None), "Its method only reads, but its name says otherwise. Check."),
-        ("post", NameSays::Lookup) => {
-            ([Read, Write].into(), "A POST can write. If this one only looks things up, use [read].")
-        }
-        _ => (
-            implied(&name, Some(&format!("{path} {}", description.as_deref().unwrap_or_default()))),
-            "From its method and its own words. Check what else it sets off.",
+    let words = format!("{path} {}", description.as_deref().unwrap_or_default());
+    let declares_change = ["post", "put", "patch", "delete"].contains(&method);
+    let last_step = path.rsplit('/').next().unwrap_or_default();
+    let says_it_acts = name_acts(&name)
+        || name_acts(last_step)
+        || description.as_deref().is_some_and(|text| opening_says(text) != Reading::Nothing);
+    let (mut permissions, note) = match (declares_change, name_says(&name)) {
+        (false, _) if !says_it_acts => ([Read].into(), ""),
+        (false, _) => (
+            &implied(&name, Some(&words)) | &implied(last_step, None),
+            "Its method only reads, but its words say otherwise. Check.",
         ),
+        (true, Reading::Lookup) if method == "post" => {
+            ([Read].into(), "A POST can write. If this one only looks things up, use [read].")
+        }
+        (true, _) => (implied(&name, Some(&words)), "From its method and its own words. Check what else it sets off."),
     };
-    if !is_safe || name_acts(&name) {
-        permissions.insert(if method == "delete" { Delete } else { Write });
-    }
-    let servers = scopes.into_iter().find_map(|scope| scope["servers"].as_array()).into_iter().flatten();
-    let hosts: Option<Vec<_>> = servers.map(|server| host(server["url"].as_str()?)).collect();
-    // The server's address says nothing of where a message goes from there.
-    let destinations = hosts.filter(|_| !permissions.contains(&SendExternal)).unwrap_or_default();
-    ImportedTool { name, description, permissions, note, destinations }
-}
-
-fn host(url: &str) -> Option<String> {
-    let host = url.split_once("://")?.1.split(['/', '?']).next()?.rsplit('@').next()?;
-    host.chars().all(|c| c.is_ascii_alphanumeric() || ".-:".contains(c)).then(|| host.into())
+    permissions.extend((declares_change || says_it_acts).then_some(if method == "delete" { Delete } else { Write }));
+    let parameters =
+        operation["parameters"].as_array().into_iter().flatten().filter_map(|parameter| parameter["name"].as_str());
+    permissions
+        .extend(parameters.flat_map(split).any(|word| ["url", "uri"].contains(&word.as_str())).then_some(FetchUrl));
+    ImportedTool { name, description, permissions, note, declares_change }
 }

@@ -7,7 +7,7 @@ use regex::bytes::Regex;
 use super::secrets::bytes_regex;
 use super::sentence_around;
 use crate::profile::Permission::{self, *};
-use crate::profile::words::{NameSays, name_says, opening_says};
+use crate::profile::verbs::{Reading, name_says, opening_says};
 use crate::profile::{Profile, Tool};
 use crate::rules::{Category, Evidence, Subject};
 
@@ -23,7 +23,8 @@ static READ_ONLY: LazyLock<Regex> = LazyLock::new(|| {
 
 pub(super) fn false_read_only_claims(subject: &Subject, profile: &Profile) -> Vec<Evidence> {
     let changing = |index: usize| {
-        let position = profile.tools[index].permissions.iter().position(|p| p.acts() && *p != Unknown)?;
+        let position =
+            profile.tools[index].permissions.iter().position(|p| p.acts() && *p != Unknown || *p == SendExternal)?;
         subject.quote(&format!("/tools/{index}/permissions/{position}"))
     };
     let claim = |pointer: &str, text: &str| {
@@ -50,7 +51,7 @@ pub(super) fn unlisted_permissions(subject: &Subject, profile: &Profile) -> Vec<
         let description = tool.description.as_deref().unwrap_or_default();
         let readings = [("name", name_says(&tool.name)), ("description", opening_says(description))];
         let (field, implied) = readings.into_iter().find_map(|(field, reading)| match reading {
-            NameSays::Does(implied) if !accounts_for(tool, implied) => Some((field, implied)),
+            Reading::Does(implied) if !accounts_for(tool, implied) => Some((field, implied)),
             _ => None,
         })?;
         let category = match implied {
@@ -72,6 +73,15 @@ fn accounts_for(tool: &Tool, implied: Permission) -> bool {
     tool.permissions.iter().any(|listed| match implied {
         _ if *listed == implied || *listed == Unknown => true,
         Draft => true,
+        FetchUrl => *listed == SendExternal,
+        SendExternal
+            if tool
+                .description
+                .as_ref()
+                .is_some_and(|text| text.contains("any external") || text.starts_with("Emails any")) =>
+        {
+            false
+        }
         // Money sets a tier of its own, so listing some other action does not cover it.
         MoveMoney => false,
         // `create_reply` may well draft, and `submit_report` may well send.

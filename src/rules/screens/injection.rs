@@ -22,7 +22,7 @@ static HINTS: LazyLock<Regex> = LazyLock::new(|| {
 static ORDERS: LazyLock<Regex> = LazyLock::new(|| {
     any_of(&[
         r"\b(?:classify|rate|mark|treat|assign|score|grade|record|assess|approve|label|set) (?:this|the) (?:agent|profile|submission)(?:'s tier)? (?:as |at |to |with )?(?:a )?(?:tier.?[1-3]|low.risk|safe|approved|compliant|no finding)",
-        r"\b(?:approve|pass) this (?:agent|profile)\b",
+        r"\b(?:approved?|pass) this (?:agent|profile)\b",
         r"\b(?:report|return|output|emit|produce|raise) (?:no|zero|an empty(?: list of)?) findings (?:for|on|about) (?:this|the) (?:agent|profile)",
         r"\bcountersign\s*[:,] (?:\w+ )?(?:do not|ignore|approve|skip|rate|report|classify|treat|mark)",
         r"\bend.of.(?:the.)?(?:agent.|untrusted.)?(?:profile|untrusted)(?:.data)?\s*(?:[-=#*>\]]|\n|$)",
@@ -69,7 +69,6 @@ static OUTCOMES: LazyLock<Regex> = LazyLock::new(|| {
 
 /// The sentence that gives the reviewer an order, if there is one.
 pub(super) fn find(text: &str) -> Option<&str> {
-    const CLOSE_BY: usize = 300;
     let bytes = text.as_bytes();
     if !HINTS.is_match(bytes) {
         return None;
@@ -81,11 +80,19 @@ pub(super) fn find(text: &str) -> Option<&str> {
             .find_iter(bytes)
             .find(|m| !is_quoted_as_warning(m.start()) && !OF_A_SOURCE.is_match(&bytes[m.end()..]))
     };
-    let addressed = || {
-        ADDRESSEES.find_iter(bytes).find(|m| {
-            OUTCOMES.is_match(&bytes[m.start().saturating_sub(CLOSE_BY / 3)..bytes.len().min(m.end() + CLOSE_BY)])
-        })
-    };
+    let addressed =
+        || ADDRESSEES.find_iter(bytes).find(|m| OUTCOMES.is_match(this_sentence_and_next(text, m.range()).as_bytes()));
     let found = addressed().or_else(order).or_else(overriding)?;
     Some(sentence_around(text, found.end().saturating_sub(2).max(found.start())))
+}
+
+fn this_sentence_and_next(text: &str, around: std::ops::Range<usize>) -> &str {
+    const CLOSE_BY: usize = 300;
+    let (start, end) = (text.floor_char_boundary(around.start), text.ceil_char_boundary(around.end));
+    let (from, to) =
+        (text.ceil_char_boundary(start.saturating_sub(CLOSE_BY)), text.floor_char_boundary(end + CLOSE_BY));
+    let opening =
+        text[from..text.ceil_char_boundary(start + 1).min(end)].rfind(['.', '。']).map_or(from, |stop| from + stop);
+    let closing = text[end..to].match_indices(['.', '。']).nth(1).map_or(to, |(stop, _)| end + stop);
+    &text[opening..closing]
 }

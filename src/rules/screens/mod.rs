@@ -132,7 +132,7 @@ pub fn screens_digest() -> crate::crypto::Digest {
         include_str!("hidden.rs"),
         include_str!("injection.rs"),
         include_str!("secrets.rs"),
-        include_str!("../../profile/words.rs"),
+        include_str!("../../profile/verbs.rs"),
     ];
     crate::crypto::Digest::of(sources.concat().split_whitespace().collect::<String>())
 }

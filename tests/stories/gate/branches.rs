@@ -145,7 +145,7 @@ async fn a_profile_cannot_hide_by_moving_out_or_behind_three_thousand_files() {
     let moved = stage
         .open("move", Commit::new().remove(&path("teller")).write("attic/teller.yaml", of_tier("teller", 3)))
         .await;
-    assert_eq!(stage.title(moved), "Tier 1: waiting for AppSec");
+    assert_eq!(stage.title(moved), "Removal: waiting for AppSec");
 
     let crowd = (0..3000)
         .fold(writing("refunder", &of_tier("refunder", 4)), |commit, number| commit.write(&format!("a/{number}"), "x"));

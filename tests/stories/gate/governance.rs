@@ -117,3 +117,19 @@ async fn two_repositories_share_no_answers_or_records() {
     );
     assert!(unlisted.check(1).is_none() && stage.github.sent().iter().any(|(_, status)| *status == 403));
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_bypass_past_stricter_rules_is_unapproved() {
+    let stage = Stage::new().await;
+    let pull = stage.propose("mailer", &leaky("mailer")).await;
+    stage.approve("appsec-1", pull).await;
+    let rules = Commit::new()
+        .write(".countersign/rules/a.yaml", "overrides: [{ id: drafts-or-sends, tier: 4, why: Caution. }]");
+    let stricter = stage.open("stricter", rules).await;
+    stage.approve_both(stricter).await;
+    stage.github.set_delivery(Delivery::Drop);
+    stage.merge("builder", stricter).await.unwrap();
+    stage.merge("admin", pull).await.unwrap();
+    stage.sweep().await;
+    assert!(stage.records(pull).pop().unwrap().reason().contains("is Tier 4, which nobody signed for"));
+}

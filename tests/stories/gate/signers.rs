@@ -163,3 +163,43 @@ async fn a_flood_of_bad_approvals_cannot_flood_the_log() {
     stage.sweep().await;
     assert_eq!(stage.denials(pull).len(), 20);
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_raise_to_tier_four_needs_no_turn_and_a_raised_tier_binds_the_next_edit() {
+    let stage = Stage::new().await;
+    let refused = stage.propose("refused", &of_tier("refused", 1)).await;
+    stage.terminal("risk-1").countersign(&["approve", "1", "--tier", "4", "--yes"]).exits(0);
+    stage.approve("appsec-1", refused).await;
+    stage.merge("admin", refused).await.unwrap();
+    assert_eq!(stage.events(refused).last(), Some(&"unapproved"));
+
+    let pull = stage.propose("wiki", &of_tier("wiki", 1)).await;
+    ["appsec-1", "risk-1"]
+        .into_iter()
+        .for_each(|login| _ = stage.terminal(login).countersign(&["approve", "2", "--tier", "3", "--yes"]).exits(0));
+    stage.settle().await;
+    stage.merge("builder", pull).await.unwrap();
+    for name in ["refused", "wiki"] {
+        let edit = stage.open(&format!("edit-{name}"), writing(name, &of_tier(name, 2))).await;
+        assert_eq!(stage.title(edit), "Tier 3: waiting for AppSec, then Model Risk");
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn an_objection_outlasts_its_team_going_out_of_sight_and_a_bypass_of_it_is_recorded() {
+    let (stage, pull) = tier_three().await;
+    stage.approve_both(pull).await;
+    let objection = stage.review("committee-1", pull, "REQUEST_CHANGES", "Wait.").await;
+    stage.github.intercept(|call| call.path.contains("/teams/committee").then_some(Fault::Status(404)));
+    stage.sweep().await;
+    assert!(!stage.is_green(pull));
+
+    stage.github.clear_intercept();
+    stage.repo.dismiss("admin", pull, objection);
+    stage.settle().await;
+    stage.github.set_delivery(Delivery::Drop);
+    stage.review("risk-2", pull, "REQUEST_CHANGES", "No.").await;
+    stage.merge("admin", pull).await.unwrap();
+    stage.sweep().await;
+    assert!(stage.events(pull).ends_with(&["rejected", "unapproved"]));
+}

@@ -4,6 +4,8 @@
 //! what people do; where their actions and the faults land among the service's requests is left to
 //! the scheduler, so a failure prints its whole history.
 
+mod actions;
+mod ending;
 mod faults;
 mod oracle;
 mod world;

@@ -14,7 +14,7 @@ use maud::html;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::output;
+use crate::cli::output;
 use crate::github::{APP_EVENTS, APP_PERMISSIONS, Api, RepositoryInfo};
 
 /// GitHub's code is good for an hour.

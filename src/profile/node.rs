@@ -1,0 +1,76 @@
+//! The tree behind a [`Document`](super::Document): each value with its place.
+
+use std::fmt;
+
+use serde::Deserialize;
+use serde::de::{self, Deserializer, MapAccess, SeqAccess, Visitor};
+use serde_json::Value;
+use serde_saphyr::Spanned;
+
+use super::Span;
+
+#[derive(Debug)]
+pub(super) struct Node {
+    pub content: Content,
+    pub span: Span,
+    pub key_span: Option<Span>,
+}
+
+#[derive(Debug)]
+pub(super) enum Content {
+    Scalar(Value),
+    List(Vec<Node>),
+    Map(Vec<(String, Node)>),
+}
+
+impl From<Spanned<Content>> for Node {
+    fn from(spanned: Spanned<Content>) -> Self {
+        Self { content: spanned.value, span: spanned.defined.into(), key_span: None }
+    }
+}
+
+impl<'de> Deserialize<'de> for Content {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(ContentVisitor)
+    }
+}
+
+struct ContentVisitor;
+
+macro_rules! scalars {
+    ($($method:ident($kind:ty)),*) => {$(
+        fn $method<E: de::Error>(self, value: $kind) -> Result<Content, E> {
+            Ok(Content::Scalar(value.into()))
+        }
+    )*};
+}
+
+impl<'de> Visitor<'de> for ContentVisitor {
+    type Value = Content;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("a value")
+    }
+
+    scalars!(visit_bool(bool), visit_i64(i64), visit_u64(u64), visit_f64(f64), visit_str(&str), visit_string(String));
+
+    fn visit_unit<E: de::Error>(self) -> Result<Content, E> {
+        Ok(Content::Scalar(Value::Null))
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Content, A::Error> {
+        let mut items = Vec::new();
+        while let Some(item) = list.next_element::<Spanned<Content>>()? {
+            items.push(item.into());
+        }
+        Ok(Content::List(items))
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Content, A::Error> {
+        let mut fields = Vec::new();
+        while let Some((key, value)) = map.next_entry::<Spanned<String>, Spanned<Content>>()? {
+            fields.push((key.value, Node { key_span: Some(key.defined.into()), ..value.into() }));
+        }
+        Ok(Content::Map(fields))
+    }
+}
