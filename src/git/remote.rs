@@ -1,11 +1,13 @@
 //! Fetching and pushing over HTTP(S). `HTTPS_PROXY` and `SSL_CERT_FILE` apply.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
 use base64::prelude::{BASE64_STANDARD, Engine};
-use git2::{AutotagOption, FetchOptions, ProxyOptions, PushOptions, RemoteCallbacks, RemoteRedirect};
+use git2::{AutotagOption, FetchOptions, ProxyOptions, PushOptions, RemoteCallbacks, RemoteRedirect, Repository};
 use secrecy::{ExposeSecret, SecretString};
+use tempfile::TempDir;
 
 use super::{Oid, Repo};
 
@@ -31,7 +33,7 @@ impl Remote {
         repo: &Repo,
         verb: &str,
         patience: u32,
-        action: impl FnOnce(&Self, &git2::Repository) -> Result<T> + Send + 'static,
+        action: impl FnOnce(&Self, &Repository) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let remote = self.clone();
         let transfer = repo.blocking(move |repo| repo.with(|repository| action(&remote, repository)));
@@ -54,7 +56,8 @@ impl Remote {
             |name: &str| name.strip_prefix("refs/heads/").map(|branch| format!("refs/countersign/{branch}"));
         let is_first = wanted.iter().filter_map(|name| remembered(name)).all(|name| repo.first_ref(&[&name]).is_none());
         self.run(repo, "fetch", if is_first && most_bytes == usize::MAX { 20 } else { 1 }, move |remote, repository| {
-            let mut origin = repository.remote_anonymous(&remote.url)?;
+            let (_folder, scratch) = scratch_for(repository, &wanted)?;
+            let mut origin = scratch.remote_anonymous(&remote.url)?;
             let mut too_large = false;
             let mut callbacks = RemoteCallbacks::new();
             callbacks.transfer_progress(|progress| {
@@ -64,9 +67,7 @@ impl Remote {
             let mut options = FetchOptions::new();
             options.remote_callbacks(callbacks).custom_headers(&[&remote.authorization()])?.proxy_options(proxy());
             options.follow_redirects(RemoteRedirect::None).download_tags(AutotagOption::None).update_fetchhead(false);
-            // Each fetch lands in refs of its own, so that neither a parallel nor an abandoned one can change its answer.
-            let landings: Vec<_> =
-                wanted.iter().map(|_| format!("refs/countersign/landing-{:x}", fastrand::u64(..))).collect();
+            let landings: Vec<_> = (0..wanted.len()).map(|index| format!("refs/wanted/{index}")).collect();
             let refspecs: Vec<_> =
                 wanted.iter().zip(&landings).map(|(name, landing)| format!("+{name}:{landing}")).collect();
             let downloaded = origin.fetch(&refspecs, Some(&mut options), None);
@@ -75,13 +76,7 @@ impl Remote {
                 bail!("the download is larger than the limit of {} MiB", most_bytes >> 20);
             }
             downloaded?;
-            let take = |landing: &String| {
-                let mut reference = repository.find_reference(landing).ok()?;
-                let tip = reference.target();
-                let _ = reference.delete();
-                tip
-            };
-            let tips: Vec<_> = landings.iter().map(take).collect();
+            let tips: Vec<_> = landings.iter().map(|landing| scratch.refname_to_id(landing).ok()).collect();
             for (name, tip) in wanted.iter().zip(&tips).filter_map(|(name, tip)| Some((remembered(name)?, (*tip)?))) {
                 if repository.refname_to_id(&name).ok() != Some(tip) {
                     // Only a hint: without it the next fetch is larger, and no less right.
@@ -109,6 +104,29 @@ impl Remote {
         })
         .await
     }
+}
+
+/// A repository for one fetch, so that neither a parallel nor an abandoned one can change its answer.
+/// It shares the objects of `repository`, and shows the known branches as commits without parents:
+/// libgit2 tells the server of its 20 newest commits only, and were those all the log's, the server
+/// would send the default branch again from its root.
+fn scratch_for(repository: &Repository, wanted: &[String]) -> Result<(TempDir, Repository)> {
+    let cloned = wanted
+        .iter()
+        .filter_map(|name| repository.refname_to_id(&name.replacen("refs/heads/", "refs/remotes/origin/", 1)).ok());
+    let fetched = repository.references_glob("refs/countersign/*")?.filter_map(|name| name.ok()?.target());
+    let known: BTreeSet<_> = cloned.chain(fetched).collect();
+    let folder = TempDir::with_prefix_in("fetch-", repository.path())?;
+    let write = |name: &str, text: String| std::fs::write(folder.path().join(name), text);
+    for part in ["objects", "refs", "info"] {
+        std::fs::create_dir(folder.path().join(part))?;
+    }
+    write("HEAD", "ref: refs/heads/none\n".into())?;
+    write("info/grafts", known.iter().map(|tip| format!("{tip}\n")).collect())?;
+    write("packed-refs", known.iter().map(|tip| format!("{tip} refs/known/{tip}\n")).collect())?;
+    let scratch = Repository::open(folder.path())?;
+    scratch.set_odb(&repository.odb()?)?;
+    Ok((folder, scratch))
 }
 
 fn proxy() -> ProxyOptions<'static> {

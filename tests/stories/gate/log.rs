@@ -153,3 +153,30 @@ async fn the_services_key_can_be_rotated() {
     stage.land(stage.open("remove", Commit::new().write(SIGNERS, rotated)).await).await;
     stage.terminal("admin").countersign(&["audit", "verify"]).exits(0).says("3 of 3");
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_long_log_does_not_make_each_fetch_bring_the_default_branch_again() {
+    let stage = Stage::unstarted(&[]).await;
+    let bulk: String =
+        (0..20_000).map(|line| countersign::crypto::Digest::of(line.to_string().as_bytes()).to_string()).collect();
+    let main = stage.repo.push("builder", "bulk", Commit::new().write("bulk.txt", bulk)).unwrap();
+    stage.repo.force_ref("refs/heads/main", Some(main));
+    let git = git2::Repository::open(stage.repo.path()).unwrap();
+    let empty = git.find_tree(git.treebuilder(None).unwrap().write().unwrap()).unwrap();
+    let later = git2::Signature::new("log", "log@example.com", &git2::Time::new(4_000_000_000, 0)).unwrap();
+    let log = (0..30).fold(None, |parent: Option<git2::Commit>, _| {
+        let commit = git.commit(None, &later, &later, "Entry", &empty, &Vec::from_iter(&parent)).unwrap();
+        git.find_commit(commit).ok()
+    });
+    stage.repo.force_ref(LOG_REF, log.map(|commit| commit.id()));
+    let remote = countersign::git::Remote {
+        url: stage.repo.clone_url(),
+        token: stage.github.installation_token().into(),
+        timeout: std::time::Duration::from_secs(60),
+    };
+    let mirror = countersign::git::Repo::cache(&stage.path("mirror")).unwrap();
+    remote.fetch(&mirror, &["refs/heads/main", LOG_REF], usize::MAX).await.unwrap();
+
+    let head = stage.repo.push("builder", "small", Commit::new().write("note.txt", "Small.")).unwrap();
+    assert_eq!(remote.fetch(&mirror, &["refs/heads/small"], 32 << 10).await.unwrap(), [Some(head)]);
+}
