@@ -1,5 +1,8 @@
 //! The auditor's report: one file, with no script. `maud` escapes every value.
 
+use std::collections::{BTreeMap, BTreeSet};
+use std::iter::once;
+
 use jiff::{SignedDuration, Timestamp};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use strum::VariantArray;
@@ -27,10 +30,12 @@ pub fn html(inventory: &Inventory) -> String {
             }
             body {
                 (heading(inventory))
-                div.columns { (by_tier(inventory)) (decisions(inventory)) (alarms(inventory)) (spend(inventory)) }
+                div.columns { (by_tier(inventory)) (decisions(inventory)) (alarms(inventory)) }
                 (exceptions(inventory))
                 (expiring(inventory))
+                div #spend { (spend(inventory)) }
                 (heat_map(inventory))
+
                 h2 #agents { "Each agent's history and accepted risks" }
                 @for agent in &inventory.agents { (agent_history(agent)) }
             }
@@ -48,7 +53,7 @@ fn heading(inventory: &Inventory) -> Markup {
     html! {
         h1 { "Agent audit: " (inventory.repository) }
         p.quiet { "Made on " (date(inventory.made)) " from commit " code { (format!("{:.12}", inventory.head)) } " and log commit " code { (format!("{:.12}", inventory.log)) } }
-        nav { a href="#exceptions" { "Exceptions" } a href="#expiring" { "About to expire" } a href="#heat" { "Heat map" } a href="#agents" { "Agents" } }
+        nav { a href="#exceptions" { "Exceptions" } a href="#expiring" { "About to expire" } a href="#spend" { "Model spend" } a href="#heat" { "Heat map" } a href="#agents" { "Agents" } }
         div.verdict.failed[!failures.is_empty()] {
             @if failures.is_empty() {
                 b { "Verified." } " Every governed change has its signatures, or the committee's exception."
@@ -81,9 +86,7 @@ fn by_tier(inventory: &Inventory) -> Markup {
             inventory.agents.iter().filter(|agent| agent.status.state == *state && agent.status.tier == tier).count()
         };
         let counts = TIERS.map(with);
-        std::iter::once(state.to_string())
-            .chain(counts.iter().chain([&counts.iter().sum()]).map(usize::to_string))
-            .collect()
+        once(state.to_string()).chain(counts.iter().chain([&counts.iter().sum()]).map(usize::to_string)).collect()
     });
     figures("Inventory", &["State", "Tier 1", "Tier 2", "Tier 3", "Tier 4", "No tier", "All"], rows.collect())
 }
@@ -113,13 +116,26 @@ fn alarms(inventory: &Inventory) -> Markup {
     figures("Alarms in merged pull requests", &["Category", "Fixed before merge", "Accepted"], rows.collect())
 }
 
+/// A table for each year, the latest first, with a row for each owner.
 fn spend(inventory: &Inventory) -> Markup {
-    let rows = inventory
-        .spend
-        .iter()
-        .rev()
-        .map(|((month, owner), usd)| vec![format!("{month}, {owner}"), format!("{usd:.4}")]);
-    figures("Model spend", &["Month and owner", "USD"], rows.collect())
+    let mut years = BTreeMap::<&str, (BTreeSet<&String>, BTreeSet<&String>)>::new();
+    for (month, owner) in inventory.spend.keys() {
+        let (months, owners) = years.entry(month.split('-').next().unwrap_or_default()).or_default();
+        months.insert(month);
+        owners.insert(owner);
+    }
+    let table = |year: &str, months: &BTreeSet<&String>, owners: &BTreeSet<&String>| {
+        let row = |&owner: &&String| {
+            let spent = months.iter().map(|&month| inventory.spend.get(&(month.clone(), owner.clone())));
+            once(owner.clone()).chain(spent.map(|usd| usd.map_or(String::new(), |usd| format!("{usd:.4}")))).collect()
+        };
+        let columns: Vec<_> = once("Owner").chain(months.iter().map(|month| month.as_str())).collect();
+        figures(&format!("Model spend in {year}, in USD"), &columns, owners.iter().map(row).collect())
+    };
+    html! {
+        @if years.is_empty() { (figures("Model spend", &[], Vec::new())) }
+        @for (year, (months, owners)) in years.iter().rev() { (table(year, months, owners)) }
+    }
 }
 
 fn exceptions(inventory: &Inventory) -> Markup {
