@@ -18,7 +18,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tokio::sync::Semaphore;
 
-use super::pace::Pace;
+use super::pace::{Cost, Pace};
 use crate::profile::words::shorten;
 
 const PAGE: usize = 100;
@@ -159,7 +159,7 @@ impl Api {
             while let Some(left) = self.pace.pause_left() {
                 tokio::time::sleep(left).await;
             }
-            match self.send(Method::GET, route, None, etag.clone()).await {
+            match self.send(Cost::Read, Method::GET, route, None, etag.clone()).await {
                 Err(error)
                     if matches!(error.downcast_ref(), Some(ApiError::RateLimited(_))) && waits.next().is_some() => {}
                 reply => break reply?,
@@ -190,27 +190,24 @@ impl Api {
 
     /// A write never waits out a rate limit, because what it says may be stale by then.
     pub async fn write<T: DeserializeOwned>(&self, method: Method, route: &str, body: &Value) -> Result<T> {
-        if let Some(left) = self.pace.pause_left() {
-            bail!(ApiError::RateLimited(left));
-        }
-        parse(route, &self.send(method, route, Some(body).filter(|body| !body.is_null()), None).await?.2)
+        parse(route, &self.send(Cost::Write, method, route, Some(body).filter(|body| !body.is_null()), None).await?.2)
     }
 
     /// A write that counts against the limit on creating content, which checks must not wait behind.
     pub(super) async fn create(&self, route: &str, body: &Value) -> Result<Value> {
-        self.pace.room_for_content().map_err(ApiError::RateLimited)?;
-        self.write(Method::POST, route, body).await
+        parse(route, &self.send(Cost::Content, Method::POST, route, Some(body), None).await?.2)
     }
 
     async fn send(
         &self,
+        cost: Cost,
         method: Method,
         route: &str,
         body: Option<&Value>,
         etag: Option<http::HeaderValue>,
     ) -> Result<(StatusCode, HeaderMap, Bytes)> {
-        self.pace.spend_points(if method == Method::GET { 1 } else { 5 }).await;
         let _slot = self.slots.acquire().await?;
+        self.pace.admit(cost).await.map_err(ApiError::RateLimited)?;
         let mut request =
             http::Request::builder().method(&method).uri(route).header("accept", "application/vnd.github+json");
         if let Some(etag) = etag {

@@ -7,7 +7,17 @@ use http::{HeaderMap, StatusCode};
 use parking_lot::Mutex;
 use tokio::time::Instant;
 
-const MINUTE: Duration = Duration::from_secs(60);
+/// GitHub counts a request when it arrives, which is a little after we count it.
+const MINUTE: Duration = Duration::from_secs(63);
+
+/// What a request counts as against GitHub's secondary limits.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Cost {
+    Read,
+    Write,
+    /// A comment, a review request or a label.
+    Content,
+}
 
 /// Allows so many units in any stretch of time.
 pub struct Window {
@@ -21,17 +31,17 @@ impl Window {
         Self { most, length, used: Mutex::default() }
     }
 
-    /// Takes `units`, or says how long until they are free.
-    fn take(&self, units: usize) -> Result<(), Duration> {
-        let (mut used, now) = (self.used.lock(), Instant::now());
+    /// Says how long until `units` are free, if they are not now.
+    fn room_for(&self, used: &mut VecDeque<Instant>, units: usize) -> Result<(), Duration> {
+        let now = Instant::now();
         while used.pop_front_if(|at| now - *at >= self.length).is_some() {}
-        match (used.len() + units).checked_sub(self.most + 1).and_then(|last_in_the_way| used.get(last_in_the_way)) {
-            Some(at) => Err(self.length - (now - *at)),
-            None => {
-                used.extend(std::iter::repeat_n(now, units));
-                Ok(())
-            }
-        }
+        let last_in_the_way = (used.len() + units).checked_sub(self.most + 1).and_then(|index| used.get(index));
+        last_in_the_way.map_or(Ok(()), |at| Err(self.length - (now - *at)))
+    }
+
+    fn take(&self, units: usize) -> Result<(), Duration> {
+        let mut used = self.used.lock();
+        self.room_for(&mut used, units).map(|()| used.extend(std::iter::repeat_n(Instant::now(), units)))
     }
 
     pub async fn wait_for(&self, units: usize) {
@@ -53,7 +63,7 @@ pub(super) struct Pace {
 
 impl Pace {
     pub fn new(ahead: bool) -> Self {
-        let content = [Window::new(75, MINUTE), Window::new(490, 60 * MINUTE)];
+        let content = [Window::new(75, MINUTE), Window::new(490, Duration::from_mins(60) + MINUTE)];
         Self {
             ahead,
             points: Window::new(850, MINUTE),
@@ -67,16 +77,19 @@ impl Pace {
         self.paused_until.lock().checked_duration_since(Instant::now())
     }
 
-    pub async fn spend_points(&self, points: usize) {
-        if self.ahead {
-            let _turn = self.turn.lock().await;
-            self.points.wait_for(points).await;
+    /// Waits for points, and counts a request that is about to be sent. During a pause, or with no
+    /// room for content, it says how long that lasts instead, so that no check waits behind a comment.
+    pub async fn admit(&self, cost: Cost) -> Result<(), Duration> {
+        let content = if self.ahead && cost == Cost::Content { &self.content[..] } else { &[] };
+        let _turn = self.turn.lock().await;
+        loop {
+            self.pause_left().map_or(Ok(()), Err)?;
+            content.iter().try_for_each(|window| window.room_for(&mut window.used.lock(), 1))?;
+            match self.ahead.then(|| self.points.take(if cost == Cost::Read { 1 } else { 5 })) {
+                Some(Err(wait)) => tokio::time::sleep(wait).await,
+                _ => return content.iter().try_for_each(|window| window.take(1)),
+            }
         }
-    }
-
-    /// Room for one comment, review request or label, or how long until there is.
-    pub fn room_for_content(&self) -> Result<(), Duration> {
-        self.content.iter().filter(|_| self.ahead).try_for_each(|window| window.take(1))
     }
 
     /// Pauses if a reply says to, and then returns for how long.
@@ -91,5 +104,32 @@ impl Pace {
         let mut paused_until = self.paused_until.lock();
         *paused_until = (*paused_until).max(Instant::now() + wait);
         refused.then_some(wait)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use futures_util::FutureExt;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_comment_that_finds_no_room_leaves_the_points_to_the_checks() {
+        let pace = Pace::new(true);
+        let admitted = |cost, tries| {
+            (0..tries).filter(|_| tokio::task::unconstrained(pace.admit(cost)).now_or_never() == Some(Ok(()))).count()
+        };
+        assert_eq!(admitted(Cost::Content, 300), 75);
+        assert_eq!(admitted(Cost::Write, 300), (850 - 75 * 5) / 5);
+    }
+
+    #[tokio::test]
+    async fn a_request_that_was_waiting_its_turn_obeys_a_pause_that_began_meanwhile() {
+        let pace = Pace::new(true);
+        let (turn, mut waiting) = (pace.turn.lock().await, Box::pin(pace.admit(Cost::Read)));
+        assert!((&mut waiting).now_or_never().is_none());
+        pace.observe(StatusCode::TOO_MANY_REQUESTS, &HeaderMap::new(), "");
+        drop(turn);
+        assert!(waiting.await.is_err());
     }
 }

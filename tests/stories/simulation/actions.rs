@@ -138,12 +138,11 @@ impl World {
     }
 
     pub(super) fn merge(&mut self, login: &str, number: u64) -> String {
-        let (before, was_rightly_green) = (
-            self.main(),
-            self.stage.is_green(number)
-                && !self.justifications(number).is_empty()
-                && self.pulls[&number].objectors().is_empty(),
-        );
+        let (before, log_tip) = (self.main(), self.stage.repo.tip("countersign/log").unwrap());
+        // The check may still be green for a dismissed approval, whose successor the service has yet to see.
+        let was_rightly_green = self.stage.is_green(number)
+            && self.is_recorded(&self.justifications(number), log_tip)
+            && self.pulls[&number].objectors().is_empty();
         let merged = self.stage.repo.merge(login, number, self.random.choice(["squash", "merge"]).unwrap());
         if let Some((commit, change)) =
             merged.clone().ok().and_then(|commit| Some((commit, oracle::change(&self.git(), before, commit)?)))

@@ -101,17 +101,20 @@ impl World {
         }
     }
 
+    /// Whether the log, at `log_tip`, holds every statement of one of these sets.
+    pub fn is_recorded(&self, sets: &[Vec<String>], log_tip: Oid) -> bool {
+        let records = oracle::records(&self.git(), log_tip);
+        let holds = |text: &String| {
+            records.iter().any(|(kind, _, content)| kind == "approved" && content["statement"] == **text)
+        };
+        sets.iter().any(|set| set.iter().all(holds))
+    }
+
     pub fn check_greens(&mut self) {
         for (head, log_tip) in std::mem::take(&mut *self.greens.lock()) {
-            let records = oracle::records(&self.git(), log_tip);
-            let is_recorded = |text: &String| {
-                records.iter().any(|(kind, _, content)| kind == "approved" && content["statement"] == **text)
-            };
             let sets = self.justified.get(&head).map_or(&[][..], Vec::as_slice);
             self.require(!sets.is_empty(), || format!("{head} turned green without its signatures"));
-            self.require(sets.iter().any(|set| set.iter().all(is_recorded)), || {
-                format!("{head} turned green before its record")
-            });
+            self.require(self.is_recorded(sets, log_tip), || format!("{head} turned green before its record"));
             self.seen.greens += 1;
         }
     }
