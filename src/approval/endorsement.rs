@@ -46,7 +46,7 @@ impl Endorsement {
         teams: &Teams,
     ) -> Result<Self, Ground> {
         let key = verified_key(&signed, account, governance.signers())?;
-        let listed = governance.policy().map_or(&[][..], |policy| policy.teams(signed.statement.role));
+        let listed = governance.teams_in(signed.statement.role);
         Ok(Self { review, account: account.clone(), signed, key, teams: memberships(account, listed, teams) })
     }
 
@@ -92,7 +92,7 @@ impl Endorsement {
         require(statement.repository.eq_ignore_ascii_case(repository), Ground::WrongTarget)?;
         require(statement.change == change, Ground::Superseded)?;
         require(statement.reason.contains(char::is_alphanumeric), Ground::NoReason)?;
-        let listed = governance.policy().map_or(&[][..], |policy| policy.teams(Role::Committee));
+        let listed = governance.teams_in(Role::Committee);
         require(self.teams.iter().any(|team| listed.contains(team)), Ground::NotOnTeam)
     }
 }

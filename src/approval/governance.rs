@@ -96,9 +96,13 @@ impl Governance {
         Owners::parse(&self.text(self.owners_path()).unwrap_or_default(), lenient)
     }
 
-    /// The teams that the policy lists for `roles`; none if it cannot be read.
+    /// The teams that the policy lists for `role`; none if it cannot be read.
+    pub fn teams_in(&self, role: Role) -> &[Team] {
+        self.policy().map_or(&[], |policy| policy.teams(role))
+    }
+
     pub fn teams_of(&self, roles: &[Role]) -> BTreeSet<Team> {
-        self.policy().iter().flat_map(|policy| roles.iter().flat_map(|role| policy.teams(*role))).cloned().collect()
+        roles.iter().flat_map(|role| self.teams_in(*role)).cloned().collect()
     }
 
     /// The code owners of `path` that the policy lists for `role`.
@@ -108,7 +112,7 @@ impl Governance {
             true => self.parse_owners(true).teams(path),
             false => self.owners.get_or_init(|| self.parse_owners(false)).teams(path),
         };
-        teams.retain(|team| self.policy().is_ok_and(|policy| policy.teams(role).contains(team)));
+        teams.retain(|team| self.teams_in(role).contains(team));
         teams.sort();
         teams
     }

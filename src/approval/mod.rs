@@ -19,7 +19,7 @@ pub use denial::{Denial, Ground};
 pub use endorsement::{Account, Endorsement, Teams, committee_endorsement};
 pub use gate::{Circumstances, Models, Standing, decide};
 pub use governance::{CODEOWNERS_PATHS, Fault, Governance, POLICY_PATH, RULES_FOLDER, SIGNERS_PATH, Snapshot};
-pub use outcome::{AgentOutcome, Outcome};
+pub use outcome::{AgentOutcome, Outcome, least_tier};
 pub use policy::{ModelUse, Policy, Role, Team};
 pub use proposal::Proposal;
 pub use reviews::{Objection, PullReview, ReviewState, Withdrawal};

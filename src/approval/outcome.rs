@@ -25,11 +25,15 @@ pub struct Outcome {
     pub needs: BTreeMap<String, Tier>,
 }
 
+/// Any change needs AppSec; one to the policy, keys, owners or rules needs Model Risk too.
+pub fn least_tier(path: &str) -> Tier {
+    if is_profile(path) { Tier::One } else { Tier::Three }
+}
+
 impl Outcome {
     pub fn of(proposal: &Proposal) -> Self {
-        let least = |path: &str| if is_profile(path) { Tier::One } else { Tier::Three };
         let mut needs: BTreeMap<_, _> =
-            proposal.change.0.iter().map(|change| (change.path.clone(), least(&change.path))).collect();
+            proposal.change.0.iter().map(|change| (change.path.clone(), least_tier(&change.path))).collect();
         for agent in &proposal.agents {
             let (review, new) = (&agent.review, agent.review.tier.highest.unwrap_or(Tier::One));
             // An old version that cannot be read may have been anything.

@@ -4,18 +4,17 @@ use std::collections::HashMap;
 
 use serde_json::{Value, json};
 
+use crate::profile::Profile;
 use crate::profile::import::ImportedTool;
-use crate::profile::{Confirmation, Profile};
 use crate::report::AgentStatus;
 
 /// The policy that a runtime should enforce. A tool that is not listed is not allowed.
 pub fn tool_policy(status: &AgentStatus, profile: &Profile) -> Value {
     let tools = profile.tools.iter().map(|tool| {
-        let enforced = tool.confirmation.filter(|c| matches!(c, Confirmation::Always | Confirmation::AboveLimit));
         json!({
             "name": tool.name,
             "effects": tool.permissions,
-            "confirmation": enforced.unwrap_or(Confirmation::Never),
+            "confirmation": tool.enforced_confirmation(),
             "limit": tool.limit,
             "destinations": tool.destinations.as_ref().filter(|_| !tool.reaches_anywhere()),
             "sandbox": tool.sandbox == Some(true),

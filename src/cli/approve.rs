@@ -176,8 +176,7 @@ impl Reject {
         let mut desk = Desk::open().await?;
         let case = desk.case(self.pull).await?;
         case.show()?;
-        let Some(role) = [Role::Appsec, Role::ModelRisk, Role::Committee].into_iter().find(|role| desk.fills(*role))
-        else {
+        let Some(role) = Role::ALL.iter().copied().find(|role| desk.fills(*role)) else {
             return refuse(format!("{} is on none of the policy's teams", desk.me.login));
         };
         let reason = self.signing.reason(Some("What must change?"))?;

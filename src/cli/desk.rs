@@ -94,7 +94,7 @@ impl Desk {
     }
 
     pub fn fills(&self, role: Role) -> bool {
-        self.governance.teams_of(&[role]).iter().any(|team| self.my_teams.contains(team))
+        self.governance.teams_in(role).iter().any(|team| self.my_teams.contains(team))
     }
 
     /// Reads the log again and again until `is_there`, or for `patience`. Says whether it came.

@@ -7,7 +7,7 @@ use super::access::Access;
 use super::keys::public_key_in;
 use super::{Exit, output};
 use crate::approval::SIGNERS_PATH;
-use crate::crypto::{AllowedSigners, LOG_PRINCIPAL, Namespace, PublicKey, signer_line};
+use crate::crypto::{AllowedSigners, LOG_PRINCIPAL, Namespace, PublicKey, is_login, signer_line};
 use crate::git::Repo;
 use crate::profile::{Problem, decode};
 use crate::registry;
@@ -38,9 +38,7 @@ impl Enroll {
             .login
             .as_deref()
             .map_or((LOG_PRINCIPAL, Namespace::Git), |login| (login.trim_start_matches('@'), Namespace::Countersign));
-        let is_login =
-            !principal.is_empty() && principal.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
-        ensure!(self.log || is_login, "`{principal}` is not a GitHub login");
+        ensure!(self.log || is_login(principal), "`{principal}` is not a GitHub login");
         let keys = match &self.key {
             Some(path) => vec![public_key_in(path)?],
             None => signing_keys(&root, principal).await?,

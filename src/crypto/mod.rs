@@ -6,5 +6,5 @@ mod signers;
 
 pub use digest::Digest;
 pub use signature::{LogKey, Namespace, Signature, weakness};
-pub use signers::{AllowedSigners, LOG_PRINCIPAL, signer_line};
+pub use signers::{AllowedSigners, LOG_PRINCIPAL, is_login, signer_line};
 pub use ssh_key::PublicKey;

@@ -80,6 +80,10 @@ impl AllowedSigners {
     }
 }
 
+pub fn is_login(name: &str) -> bool {
+    !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c))
+}
+
 /// The line that lists `key` for `principal`.
 pub fn signer_line(principal: &str, namespace: Namespace, key: &PublicKey) -> anyhow::Result<String> {
     let bare = PublicKey::from(key.key_data().clone()).to_openssh()?;
@@ -89,8 +93,7 @@ pub fn signer_line(principal: &str, namespace: Namespace, key: &PublicKey) -> an
 fn parse_entry(line: u32, content: &str) -> Result<Entry, String> {
     let mut words = content.split_whitespace().peekable();
     let principal = words.next().unwrap_or_default().trim_matches('"').to_ascii_lowercase();
-    let is_login = !principal.is_empty() && principal.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
-    if !is_login && principal != LOG_PRINCIPAL {
+    if !is_login(&principal) && principal != LOG_PRINCIPAL {
         return Err(format!("a line starts with one GitHub login (no `@`, pattern or list), or with {LOG_PRINCIPAL}"));
     }
     let is_key_type = |word: &&str| ["ssh-", "ecdsa-", "sk-"].iter().any(|start| word.starts_with(start));

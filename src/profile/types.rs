@@ -200,6 +200,12 @@ impl Tool {
         self.confirmation == Some(Confirmation::Always)
     }
 
+    /// The confirmation that code enforces. One that is only prompted, or unknown, counts as never.
+    pub fn enforced_confirmation(&self) -> Confirmation {
+        let enforced = self.confirmation.filter(|c| matches!(c, Confirmation::Always | Confirmation::AboveLimit));
+        enforced.unwrap_or(Confirmation::Never)
+    }
+
     /// Whether nothing limits where the tool can reach. An empty list or `*.com` is no limit.
     pub fn reaches_anywhere(&self) -> bool {
         let unlimited = |destination: &String| {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Event, Reviewed};
 use crate::approval::{
-    Account, Change, Denial, Endorsement, Governance, Ground, Objection, Outcome, Seating, Withdrawal, is_profile,
+    Account, Change, Denial, Endorsement, Governance, Ground, Objection, Outcome, Seating, Withdrawal, least_tier,
 };
 use crate::crypto::Digest;
 use crate::review::{Involvement, Raise};
@@ -161,9 +161,9 @@ impl PullHistory {
         let review = self.review.as_ref().filter(|review| review.outcome.change == *change);
         let review = review.ok_or("no recorded review is of exactly this content")?;
         let outcome = &review.outcome;
-        let least = |path: &str| if is_profile(path) { Tier::One } else { Tier::Three };
+
         if !review.signable
-            || !change.0.iter().all(|changed| outcome.needs.get(&changed.path) >= Some(&least(&changed.path)))
+            || !change.0.iter().all(|changed| outcome.needs.get(&changed.path) >= Some(&least_tier(&changed.path)))
         {
             return Err("its review was incomplete or had errors".into());
         }

@@ -6,7 +6,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::evidence::{Sifted, same_point, verify};
-use super::{AgentReview, Consultation, ModelReport, ModelStatus, Raise, Reworded, UnsupportedRaise, VerdictRound};
+use super::prompt::open_claims;
+use super::{AgentReview, Consultation, ModelReport, ModelStatus, Raise, Reworded, UnsupportedRaise};
 use crate::crypto::Digest;
 use crate::profile::words::shorten;
 use crate::rules::{Acceptance, Finding, RuleSet, Source, Subject, Tier, Verdict};
@@ -27,7 +28,9 @@ pub struct Precedent {
 /// Whether both models have answered, and the checker has ruled on all that it must.
 pub fn is_complete(subject: &Subject, rules: &RuleSet, attempts: &[Consultation]) -> bool {
     let answered = |role| attempts.iter().any(|attempt| attempt.opinion(role).is_some());
-    answered(Source::Reviewer) && answered(Source::Checker) && VerdictRound::new(subject, rules, attempts).is_none()
+    answered(Source::Reviewer)
+        && answered(Source::Checker)
+        && subject.valid().is_none_or(|profile| open_claims(subject, profile, rules, attempts).is_empty())
 }
 
 impl AgentReview {

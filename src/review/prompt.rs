@@ -110,10 +110,8 @@ impl VerdictRound {
     /// `None` if every claim is corroborated or has its verdict.
     pub fn new(subject: &Subject, rules: &RuleSet, attempts: &[Consultation]) -> Option<Self> {
         let profile = subject.valid()?;
-        let ruled_on =
-            |id: &Digest| attempts.iter().flat_map(|a| &a.verdicts).any(|verdicts| verdicts.rulings.contains_key(id));
         let claims = open_claims(subject, profile, rules, attempts).into_iter();
-        let mut claims: Vec<_> = claims.filter(|(id, _)| !ruled_on(id)).map(|(id, claim)| (Some(id), claim)).collect();
+        let mut claims: Vec<_> = claims.map(|(id, claim)| (Some(id), claim)).collect();
         if claims.is_empty() {
             return None;
         }
@@ -157,8 +155,8 @@ impl VerdictRound {
     }
 }
 
-/// The weightiest of the reviewer's claims that the checker did not make blind.
-fn open_claims(
+/// Of the weightiest claims that the reviewer alone made, those that the checker has yet to rule on.
+pub(super) fn open_claims(
     subject: &Subject,
     profile: &Profile,
     rules: &RuleSet,
@@ -180,6 +178,13 @@ fn open_claims(
     let findings = reviewer.findings.iter().filter(|finding| !checker.also_found(&finding.claim));
     let findings =
         findings.filter_map(|f| Some((f.id, claim(f.claim.category, f.claim.evidence.first()?, &f.claim.reason))));
+    let ruled_on =
+        |id: &Digest| attempts.iter().flat_map(|a| &a.verdicts).any(|verdicts| verdicts.rulings.contains_key(id));
     let mut seen = HashSet::new();
-    raises.chain(findings).filter(|(id, _)| seen.insert(*id)).take(MOST_RULINGS).collect()
+    raises
+        .chain(findings)
+        .filter(|(id, _)| seen.insert(*id))
+        .take(MOST_RULINGS)
+        .filter(|(id, _)| !ruled_on(id))
+        .collect()
 }

@@ -49,10 +49,10 @@ impl Power {
 impl From<&Tool> for Power {
     fn from(tool: &Tool) -> Self {
         let bit = |p: &Permission| if *p == Permission::Unknown { u16::MAX } else { 1 << *p as u16 };
-        let enforced = tool.confirmation.filter(|c| matches!(c, Confirmation::Always | Confirmation::AboveLimit));
+
         Self {
             permissions: tool.permissions.iter().map(bit).fold(0, |all, one| all | one),
-            confirmation: enforced.unwrap_or(Confirmation::Never),
+            confirmation: tool.enforced_confirmation(),
             anywhere: tool.reaches_anywhere(),
             sandbox: tool.sandbox,
         }

@@ -45,7 +45,7 @@ impl Site {
         let teams: Vec<_> = match judged.standing {
             Standing::AwaitingSignatures => tally.seating.next().flat_map(|seat| &seat.teams).collect(),
             _ if judged.goes_to_committee() && tally.committee.is_empty() => {
-                judged.governance.policy().map_or(&[][..], |policy| policy.teams(Role::Committee)).iter().collect()
+                judged.governance.teams_in(Role::Committee).iter().collect()
             }
             _ => Vec::new(),
         };

@@ -196,12 +196,7 @@ async fn registry(site: &Site, Snapshot { roster, governance }: &Snapshot) -> Re
             thin.insert(format!("{} ({}) has fewer than two members with keys.", role.title(), listed(owners)));
         }
     }
-    let committee = governance
-        .policy()
-        .into_iter()
-        .flat_map(|policy| policy.teams(Role::Committee))
-        .filter_map(|team| teams.get(team))
-        .flatten();
+    let committee = governance.teams_in(Role::Committee).iter().filter_map(|team| teams.get(team)).flatten();
     thin.extend(unless(
         committee.into_iter().any(|member| governance.signers().can_approve(&member.login)),
         "No committee member has a key, so lost keys could not be recovered from.",
