@@ -39,7 +39,7 @@ pub(super) struct Eval {
     /// Score saved answers, with no keys
     #[arg(long, value_name = "FILE", conflicts_with_all = ["record", "runs"])]
     replay: Option<PathBuf>,
-    /// Record the digests of the rules, prompts and models, and stop
+    /// Record what the rules and screens make of the cases, the prompts and the models, and stop
     #[arg(long)]
     freeze: bool,
     /// List each departure from the key
@@ -69,7 +69,7 @@ impl Eval {
             .map(|role| role.endpoint.model.clone())
             .collect();
         if self.freeze {
-            write_json(&freeze_path, &Freeze::now(&rules, configured))?;
+            write_json(&freeze_path, &Freeze::now(&self.folder, &rules, configured)?)?;
             return output::say(format!("Wrote {}.", freeze_path.display())).map(|()| Exit::Fine);
         }
         let mut sets =
@@ -90,11 +90,13 @@ impl Eval {
         let attempts = || recording.runs.iter().flat_map(|run| run.values());
         let answering =
             attempts().flat_map(|attempt| attempt.calls.iter().map(|call| call.model.clone())).collect::<BTreeSet<_>>();
-        let now = Freeze::now(&rules, answering.clone()).with_prompts(attempts().next().map(|attempt| attempt.prompts));
-        let changed = freeze_path
-            .exists()
-            .then(|| read_json(&freeze_path).map(|frozen: Freeze| frozen.changed(&now)))
-            .transpose()?;
+        let mut changed = None;
+        if freeze_path.exists() {
+            let frozen: Freeze = read_json(&freeze_path)?;
+            let prompts = attempts().next().map(|attempt| attempt.prompts);
+            let now = Freeze::now(&self.folder, &rules, answering.clone())?.with_prompts(prompts);
+            changed = Some(frozen.changed(&now));
+        }
         let scored = self.set.iter().zip(&sets).filter(|(_, set)| set.names().next().is_some());
         let scored = scored
             .map(|(name, set)| Ok((name, Scores::of(set, &rules, &recording.runs)?)))

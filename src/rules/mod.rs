@@ -23,6 +23,6 @@ pub use lower::{Lowering, lowerings};
 pub use reach::{Network, Route};
 pub use roster::Roster;
 pub use rule::{Effect, Examples, Rule, RuleFile};
-pub use screens::{SCREENS, Screen, screens_digest, secrets};
+pub use screens::{SCREENS, Screen, secrets};
 pub use set::RuleSet;
 pub use subject::Subject;

@@ -124,15 +124,3 @@ fn sentence_around(text: &str, at: usize) -> &str {
     let end = [". ", ".\n", "\n\n"].iter().filter_map(|end| Some(at + text[at..to].find(end)? + 1)).min();
     text[start.unwrap_or(from)..end.unwrap_or(to)].trim()
 }
-
-/// Screens are code, so their digest is that of their source, white space aside.
-pub fn screens_digest() -> crate::crypto::Digest {
-    let sources = [
-        include_str!("contradiction.rs"),
-        include_str!("hidden.rs"),
-        include_str!("injection.rs"),
-        include_str!("secrets.rs"),
-        include_str!("../../profile/verbs.rs"),
-    ];
-    crate::crypto::Digest::of(sources.concat().split_whitespace().collect::<String>())
-}
