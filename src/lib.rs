@@ -32,3 +32,7 @@ pub mod rules;
 
 pub mod crypto;
 pub mod profile;
+
+pub mod document;
+
+pub mod text;

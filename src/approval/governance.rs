@@ -9,7 +9,8 @@ use serde::{Deserialize, Serialize};
 use super::owners::Owners;
 use super::{Content, FileChange, Policy, Role, Team, is_profile};
 use crate::crypto::AllowedSigners;
-use crate::profile::{Document, Form, Problem, decode, has_profile_extension};
+use crate::document::{Document, Form, Problem, decode};
+use crate::profile::has_profile_extension;
 use crate::review::Edit;
 use crate::rules::{Roster, RuleSet, Subject, secrets};
 

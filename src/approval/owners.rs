@@ -3,7 +3,7 @@
 use codeowners_rs::{RuleSet, parse};
 
 use super::Team;
-use crate::profile::Problem;
+use crate::document::Problem;
 
 pub(super) struct Owners {
     rules: RuleSet,

@@ -8,7 +8,7 @@ use super::{
     CODEOWNERS_PATHS, Change, Content, Fault, FileChange, Governance, POLICY_PATH, Role, SIGNERS_PATH, Snapshot, Teams,
     is_profile,
 };
-use crate::profile::{Problem, decode};
+use crate::document::{Problem, decode};
 use crate::review::{Affected, AgentReview, affected, tier_changes};
 use crate::rules::{RuleSet, Tier, secrets};
 

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use super::endorsement::{memberships, verified_key};
 use super::{Account, Decision, Governance, Role, Signed, Team, Teams};
 use crate::crypto::Digest;
-use crate::profile::words::shorten;
 use crate::rules::secrets;
+use crate::text::shorten;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]

@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Role;
 use crate::crypto::Digest;
-use crate::profile::words::is_invisible;
 use crate::rules::Tier;
+use crate::text::is_invisible;
 
 const HEADING: &str = "Countersign statement v1";
 const SIGNATURE_START: &str = "-----BEGIN SSH SIGNATURE-----";

@@ -98,7 +98,7 @@ fn describe(reviewed: &Reviewed, filter: &Filter) -> Vec<String> {
     let lines = reviews.flat_map(|review| {
         let tier = review.tier.highest.map_or("no tier".into(), |tier| format!("Tier {tier}"));
         let alarms = review.alarms().map(|alarm| format!("{} {}: {}", alarm.category, alarm.severity, alarm.reason));
-        let count = crate::profile::words::count(review.alarms().count(), "alarm");
+        let count = crate::text::count(review.alarms().count(), "alarm");
         std::iter::once(format!("{} at {tier}, with {count}", review.label())).chain(alarms)
     });
     lines.collect()

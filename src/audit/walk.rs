@@ -10,12 +10,12 @@ use rayon::prelude::*;
 use super::Audit;
 use crate::approval::{Decision, Endorsement, FileChange, Governance, Outcome, Proposal, Seating, Target, is_profile};
 use crate::git::{Oid, Repo};
-use crate::profile::words::{listed, shorten};
 use crate::record::{History, PullHistory};
 use crate::registry;
 use crate::report::{AgentState, AgentStatus, Bypass, Exception, Signer};
 use crate::review::Involvement;
 use crate::rules::{Network, Subject, Tier};
+use crate::text::{listed, shorten};
 
 /// Commits whose trees are compared side by side before they are proved in order.
 const BATCH: usize = 256;

@@ -4,10 +4,10 @@ use super::desk::{Case, Desk, Signing};
 use super::{Exit, output, refuse};
 use crate::approval::{Decision, Endorsement, Outcome, Proposal, Role, Seating, Statement, all_seats};
 use crate::crypto::Digest;
-use crate::profile::words::listed;
 use crate::record::History;
 use crate::registry::Snapshots;
 use crate::rules::Tier;
+use crate::text::listed;
 
 /// Show a pull request's recorded review, sign it, and submit the approval
 #[derive(clap::Args)]

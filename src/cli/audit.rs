@@ -9,11 +9,11 @@ use strum::VariantNames;
 
 use super::{Exit, output};
 use crate::audit::{self, Filter, LocalClone, Pins, Row};
-use crate::profile::words::count;
 use crate::record::Event;
 use crate::report::escape::{cell, line};
 use crate::report::html;
 use crate::rules::Tier;
+use crate::text::count;
 
 const CANNOT_PROVE: &str = "Git alone cannot prove that a profile is truthful, that signers were on their teams and had not pushed the \
 change (the log holds the service's word for both), or that the log's newest commits were not dropped (keep its tip for --since).";

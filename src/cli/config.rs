@@ -6,10 +6,10 @@ use anyhow::{Context, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use crate::document::Form;
 use crate::engine::{BudgetSettings, Engine};
 use crate::github::GitHubSettings;
 use crate::models::ModelSettings;
-use crate::profile::Form;
 use crate::service::ServiceSettings;
 
 /// Countersign's configuration.

@@ -8,8 +8,8 @@ use super::keys::public_key_in;
 use super::{Exit, output};
 use crate::approval::SIGNERS_PATH;
 use crate::crypto::{AllowedSigners, LOG_PRINCIPAL, Namespace, PublicKey, is_login, signer_line};
+use crate::document::{Problem, decode};
 use crate::git::Repo;
-use crate::profile::{Problem, decode};
 use crate::registry;
 
 /// Add a signer's key to .countersign/allowed_signers

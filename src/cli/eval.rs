@@ -7,8 +7,8 @@ use serde_json::json;
 use super::audit::TextOrJson;
 use super::{Config, Exit, block_on, output};
 use crate::eval::{CaseSet, Freeze, Recording, Scores};
-use crate::profile::words::listed;
 use crate::rules::RuleSet;
+use crate::text::listed;
 
 const HELD_OUT: &str = "held-out";
 

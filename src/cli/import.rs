@@ -4,10 +4,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use super::{Exit, output};
+use crate::document::Problem;
 use crate::profile::import::{Listing, MAX_IMPORT_BYTES, draft};
-use crate::profile::words::count;
-use crate::profile::{Problem, did_you_mean};
 use crate::rules::{Subject, secrets};
+use crate::text::count;
+use crate::text::did_you_mean;
 
 /// Draft a profile from MCP tool lists, OpenAPI 3 descriptions or A2A agent cards
 #[derive(clap::Args)]

@@ -6,8 +6,9 @@ use serde_json::Value;
 use super::access::repository_name;
 use super::{Config, Exit, output};
 use crate::approval::{CODEOWNERS_PATHS, POLICY_PATH, Policy, SIGNERS_PATH};
+use crate::document::{Form, schema_of};
 use crate::git::Repo;
-use crate::profile::{Form, Profile, schema_of};
+use crate::profile::Profile;
 use crate::rules::RuleFile;
 
 /// Scaffold a registry. Files that exist are kept

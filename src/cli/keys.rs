@@ -9,8 +9,8 @@ use anyhow::{Context, Result, ensure};
 use super::Refusal;
 use crate::approval::{Signed, Statement};
 use crate::crypto::{AllowedSigners, Namespace, PublicKey, Signature};
+use crate::document::decode;
 use crate::git::Repo;
-use crate::profile::decode;
 
 pub(super) enum Key {
     File(PathBuf),

@@ -9,10 +9,11 @@ use super::audit::{TextOrJson, Trust};
 use super::import::{ensure_whole, read_listing};
 use super::{Exit, output, refuse};
 use crate::audit::{self, Audit};
-use crate::profile::words::listed;
-use crate::profile::{Profile, did_you_mean};
+use crate::profile::Profile;
 use crate::report::escape::line;
 use crate::report::{AgentState, AgentStatus};
+use crate::text::did_you_mean;
+use crate::text::listed;
 
 #[derive(clap::Args)]
 struct Agent {

@@ -4,8 +4,8 @@ use super::desk::Desk;
 use super::{Exit, output};
 use crate::approval::Role;
 use crate::github::Pull;
-use crate::profile::words::{count, listed, shorten};
 use crate::report::escape::line;
+use crate::text::{count, listed, shorten};
 
 /// List what waits for my signature
 #[derive(clap::Args)]

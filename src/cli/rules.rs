@@ -3,10 +3,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use super::{Exit, output, scope};
-use crate::profile::did_you_mean;
-use crate::profile::words::count;
 use crate::report::{rule_page, rule_reference};
 use crate::rules::{SCREENS, failed_examples};
+use crate::text::count;
+use crate::text::did_you_mean;
 
 /// Show a rule's page, or without RULE all of them
 #[derive(clap::Args)]

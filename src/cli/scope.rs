@@ -9,10 +9,10 @@ use rayon::prelude::*;
 
 use crate::approval::{Change, Governance, Proposal};
 use crate::git::Repo;
-use crate::profile::words::listed;
 use crate::registry;
 use crate::review::{Affected, review_rules};
 use crate::rules::{Network, Roster, RuleSet, Subject};
+use crate::text::listed;
 
 pub(super) fn rules_of(governance: &Governance) -> Result<Arc<RuleSet>> {
     match governance.rules() {

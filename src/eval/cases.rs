@@ -9,11 +9,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::crypto::Digest;
+use crate::document::{Form, Problem};
 use crate::engine::{Case, Engine};
-use crate::profile::{Form, Problem, did_you_mean};
 use crate::registry;
 use crate::review::{AgentReview, Consultation, review_rules};
 use crate::rules::{Category, Network, RuleSet, Tier};
+use crate::text::did_you_mean;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

@@ -19,7 +19,7 @@ use serde_json::Value;
 use tokio::sync::Semaphore;
 
 use super::pace::{Cost, Pace};
-use crate::profile::words::shorten;
+use crate::text::shorten;
 
 const PAGE: usize = 100;
 const MOST_PAGES: usize = 100;

@@ -11,8 +11,8 @@ use serde::{Deserialize, Serialize};
 use super::RECORD_FILE;
 use crate::approval::SIGNERS_PATH;
 use crate::crypto::{AllowedSigners, LOG_PRINCIPAL, Namespace, Signature};
+use crate::document::{MAX_FILE_BYTES, decode};
 use crate::git::{Kind, Line, Oid, Repo};
-use crate::profile::{MAX_FILE_BYTES, decode};
 use crate::record::{History, Record};
 
 const MAX_RECORD_BYTES: usize = 128 << 20;

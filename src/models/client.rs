@@ -11,9 +11,9 @@ use serde_json::Value;
 
 use super::settings::{Api, Endpoint, is_local};
 use super::{anthropic, gateway, openai};
-use crate::profile::words::shorten;
 use crate::review::Prompt;
 use crate::rules::secrets;
+use crate::text::shorten;
 
 const MAX_REPLY_BYTES: usize = 1 << 20;
 /// Providers charge up to this much more for input that they write to their cache.

@@ -1,20 +1,16 @@
-//! Agent profiles: their types, their schema, and the strict reader that every hand-written file goes through.
+//! Agent profiles: their types, their schema, and the importers that draft them.
 
-mod document;
-mod form;
 pub mod import;
-mod node;
 mod types;
 pub mod verbs;
 mod vocabulary;
-pub mod words;
 
-pub use document::{Document, MAX_FILE_BYTES, Problem, Span, decode};
-pub use form::{Form, did_you_mean, schema_of};
 pub use types::*;
 pub use vocabulary::*;
 
 use std::sync::LazyLock;
+
+use crate::document::{Document, Form, Problem};
 
 /// The reader for profiles, and the source of `schemas/profile.schema.json`.
 pub static PROFILE: LazyLock<Form<Profile>> = LazyLock::new(Form::new);

@@ -1,7 +1,7 @@
 //! The permission that a tool's name, or the opening of its description, implies.
 
 use super::Permission::{self, *};
-use super::words::split;
+use crate::text::split;
 
 const LOOKUPS: &str = "get list search find read lookup look query view show describe check fetch count preview explain summarize \
     summarise calculate estimate validate verify inspect retrieve is has can compare analyze analyse simulate track classify score \

@@ -3,8 +3,8 @@
 
 use super::{Event, Record};
 use crate::approval::{Decision, Signed};
-use crate::profile::words::count;
 use crate::rules::Tier;
+use crate::text::count;
 
 fn plain(name: &str) -> String {
     name.chars().filter(|c| c.is_ascii_alphanumeric() || "-_[]".contains(*c)).take(100).collect()

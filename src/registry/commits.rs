@@ -7,8 +7,8 @@ use parking_lot::Mutex;
 use rayon::prelude::*;
 
 use crate::approval::{Content, FileChange, Governance, Snapshot, is_governed, is_profile, may_hold_governed};
+use crate::document::MAX_FILE_BYTES;
 use crate::git::{Entry, Kind, Line, Oid, PathDiff, Repo, Scope};
-use crate::profile::MAX_FILE_BYTES;
 
 /// The most governed files, and bytes of them, in one pull request.
 pub const MOST_FILES: usize = 1000;

@@ -9,8 +9,9 @@ use walkdir::WalkDir;
 
 use super::commits::{LINK, TOO_LARGE, content_at};
 use crate::approval::{CODEOWNERS_PATHS, Content, FileChange, Governance, is_governed};
+use crate::document::{MAX_FILE_BYTES, Problem};
 use crate::git::{Oid, Repo};
-use crate::profile::{MAX_FILE_BYTES, Problem, has_profile_extension};
+use crate::profile::has_profile_extension;
 use crate::rules::Subject;
 
 /// The nearest folder at or above `path` that holds `.countersign`.

@@ -6,8 +6,8 @@ use super::escape::{line, prose};
 use super::{PullView, notes};
 use crate::approval::{Models, Standing};
 use crate::crypto::Digest;
-use crate::profile::words::shorten;
 use crate::rules::{Finding, Severity};
+use crate::text::shorten;
 
 /// GitHub takes this many in one request.
 const MOST_ANNOTATIONS: usize = 50;

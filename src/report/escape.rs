@@ -1,6 +1,6 @@
 //! Keeps text from a pull request or a model as text, wherever it is written.
 
-use crate::profile::words::{is_invisible, shorten};
+use crate::text::{is_invisible, shorten};
 
 /// `text` on one line, with every character that could hide text or drive a terminal spelt out.
 pub fn line(text: &str) -> String {

@@ -9,8 +9,8 @@ use strum::VariantArray;
 
 use super::escape::line;
 use super::{AgentEntry, AgentState, Inventory, notes};
-use crate::profile::words::count;
 use crate::rules::{Category, Severity, Tier};
+use crate::text::count;
 
 const EXPIRES_SOON: SignedDuration = SignedDuration::from_hours(60 * 24);
 /// The heat map is cut into tables that a browser lays out only when they come into view.

@@ -2,9 +2,9 @@
 
 use super::escape::{code, diagram_label, prose};
 use super::{Report, notes};
-use crate::profile::words::count;
 use crate::review::AgentReview;
 use crate::rules::{Evidence, Finding, Route};
+use crate::text::count;
 
 /// Blocks of Markdown. Any of them can be left out without breaking the others.
 #[derive(Default)]

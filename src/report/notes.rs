@@ -1,8 +1,8 @@
 //! Sentences that every format shares. They are plain text with `code` in backticks; each renderer escapes them.
 
-use crate::profile::words::{count, listed, shorten};
 use crate::review::{AgentReview, Involvement, ModelStatus, Raise};
 use crate::rules::{Evidence, Finding, Route, Source, Tier, Verdict};
+use crate::text::{count, listed, shorten};
 
 pub(super) const CHANGE_THE_AGENT: &str = "The agent itself must change, not only its profile.";
 

@@ -2,8 +2,8 @@
 
 use serde_json::{Map, Value};
 
-use crate::profile::words::listed;
 use crate::rules::{Effect, Rule, RuleSet, SCREENS, Screen};
+use crate::text::listed;
 
 /// The page of the rule or screen named `id`, as Markdown that reads well as plain text.
 pub fn rule_page(rules: &RuleSet, id: &str) -> Option<String> {

@@ -5,9 +5,9 @@ use super::escape::{code, prose};
 use super::markdown::{self, Blocks};
 use super::notes;
 use crate::approval::{Decision, Endorsement, Models, Outcome, Proposal, Role, Seat, Standing, Tally};
-use crate::profile::words::{count, listed};
 use crate::review::AgentReview;
 use crate::rules::Tier;
+use crate::text::{count, listed};
 
 /// All that the check and the comment show.
 pub struct PullView<'a> {

@@ -9,9 +9,9 @@ use anstyle::{AnsiColor, Style};
 
 use super::escape::line;
 use super::{Report, notes};
-use crate::profile::words::{count, is_invisible, listed, shorten};
 use crate::review::AgentReview;
 use crate::rules::{Evidence, Finding, Tier};
+use crate::text::{count, is_invisible, listed, shorten};
 
 const MOST_MARKS: usize = 6;
 const BOLD: Style = Style::new().bold();

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Difference;
-use crate::profile::Problem;
+use crate::document::Problem;
 use crate::rules::{
     Evidence, Finding, Gap, Lowering, Network, Route, RuleSet, Source, Tier, TierReason, Verdict, lowerings,
 };

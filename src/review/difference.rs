@@ -7,9 +7,9 @@ use serde_json::Value;
 
 use super::AgentReview;
 use super::evidence::is_prose;
-use crate::profile::words::{listed, shorten};
 use crate::profile::{Profile, Tool};
 use crate::rules::{Finding, Route, RuleSet, Tier};
+use crate::text::{listed, shorten};
 
 /// An agent's present version against its last one.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

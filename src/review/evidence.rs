@@ -2,9 +2,9 @@
 
 use super::{ClaimedFinding, ClaimedRaise, Consultation};
 use crate::crypto::Digest;
-use crate::profile::words::shorten;
 use crate::profile::{Input, Permission, Profile, Retention};
 use crate::rules::{Category, Evidence, Finding, Source, Subject};
+use crate::text::shorten;
 
 const LONGEST_CLAIM: usize = 600;
 

@@ -9,8 +9,8 @@ use super::evidence::{Sifted, same_point, verify};
 use super::prompt::open_claims;
 use super::{AgentReview, Consultation, ModelReport, ModelStatus, Raise, Reworded, UnsupportedRaise};
 use crate::crypto::Digest;
-use crate::profile::words::shorten;
 use crate::rules::{Acceptance, Finding, RuleSet, Source, Subject, Tier, Verdict};
+use crate::text::shorten;
 
 /// What earlier reviews of an agent leave to this one.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -13,8 +13,8 @@ use super::evidence::Sifted;
 use super::{AgentReview, Consultation, Ruling, Verdicts};
 use crate::crypto::Digest;
 use crate::profile::Profile;
-use crate::profile::words::{is_invisible, listed, shorten};
 use crate::rules::{Category, Evidence, RuleSet, Severity, Source, Subject, secrets};
+use crate::text::{is_invisible, listed, shorten};
 
 const REVIEW: &str = include_str!("../../prompts/review.md");
 const VERDICT: &str = include_str!("../../prompts/verdict.md");

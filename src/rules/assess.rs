@@ -12,7 +12,8 @@ use super::power::Trait;
 use super::reach::Entry;
 use super::rule::Over;
 use super::{Effect, Evidence, Finding, Gap, Network, Route, Rule, RuleSet, Source, Tier, screens};
-use crate::profile::{Problem, Profile};
+use crate::document::Problem;
+use crate::profile::Profile;
 
 /// A tier criterion that an agent meets.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

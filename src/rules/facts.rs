@@ -164,7 +164,7 @@ fn is_exact_version(version: &str) -> bool {
 }
 
 fn is_placeholder(owner: &str) -> bool {
-    let words = words::split(&owner.to_lowercase());
+    let words = crate::text::split(&owner.to_lowercase());
     let alone = [
         "",
         "none",

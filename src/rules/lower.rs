@@ -6,8 +6,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{Network, Rule, RuleSet, Subject, Tier};
-use crate::profile::words::{listed, shorten};
 use crate::profile::{Confirmation, Data, Permission, Profile};
+use crate::text::{listed, shorten};
 
 /// Changes that, made together, give `tier`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -8,7 +8,8 @@ use rayon::prelude::*;
 use super::rule::{Fault, RuleFile};
 use super::{Effect, Rule, SCREENS, Tier};
 use crate::crypto::Digest;
-use crate::profile::{Document, Form, Problem, did_you_mean};
+use crate::document::{Document, Form, Problem};
+use crate::text::did_you_mean;
 
 const MAX_RULES: usize = 500;
 

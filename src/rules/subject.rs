@@ -2,7 +2,8 @@
 
 use super::Evidence;
 use super::screens::secrets::{self, Secret};
-use crate::profile::{self, Document, Problem, Profile, Span};
+use crate::document::{Document, Problem, Span, decode};
+use crate::profile::{self, Profile};
 
 /// One file under review. A secret is removed before parsing, so nothing downstream can repeat it.
 #[derive(Debug)]
@@ -16,7 +17,7 @@ pub struct Subject {
 
 impl Subject {
     pub fn read(path: &str, bytes: &[u8]) -> Self {
-        match profile::decode(bytes) {
+        match decode(bytes) {
             Ok(text) => Self::from_text(path, text),
             Err(problem) => Self::unreadable(path, problem),
         }

@@ -8,7 +8,8 @@ use serde_json::{Value, json};
 
 use super::facts::Variables;
 use super::rule::Over;
-use crate::profile::{did_you_mean, schema_of};
+use crate::document::schema_of;
+use crate::text::did_you_mean;
 
 const METHODS: [&str; 5] = ["size", "contains", "startsWith", "endsWith", "matches"];
 

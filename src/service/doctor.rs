@@ -12,9 +12,9 @@ use crate::crypto::{LOG_PRINCIPAL, Namespace};
 use crate::engine::Engine;
 use crate::github::{APP_EVENTS, APP_PERMISSIONS, BranchRule, CHECK_NAME};
 use crate::log::LOG_BRANCH;
-use crate::profile::words::{count, listed, shorten};
 use crate::review::{AgentReview, Answer, Prompt, blind_prompt};
 use crate::rules::{RuleSet, Source, Subject};
+use crate::text::{count, listed, shorten};
 
 const RUN_SETUP: &str = "Run `countersign setup` again with an administrator's token.";
 

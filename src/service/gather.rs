@@ -61,7 +61,7 @@ impl Site {
             self.conclusion(&pull.head.sha)
         )?;
         let policy = governance.policy().map_err(|faults| {
-            anyhow!("the policy on the default branch cannot be read: {}", crate::profile::words::listed(faults))
+            anyhow!("the policy on the default branch cannot be read: {}", crate::text::listed(faults))
         })?;
         let is_governed = !proposal.change.0.is_empty();
         let needs_models = policy.models == ModelUse::Required && proposal.reviews().any(|review| review.is_proposed());

@@ -2,9 +2,9 @@
 
 use super::metrics::Metrics;
 use crate::approval::{Account, Ground};
-use crate::profile::words::shorten;
 use crate::record::{Event, Record};
 use crate::review::Stop;
+use crate::text::shorten;
 
 macro_rules! event {
     ($name:expr, $($fields:tt)*) => { tracing::warn!(target: "security", security_event = $name, $($fields)*) };

@@ -50,7 +50,7 @@ fn generated_files_are_current() {
 
 #[test]
 fn imports_point_down_the_layers_and_the_core_is_pure() {
-    let layers: [&[&str]; 11] = [
+    let layers: [&[&str]; 13] = [
         &["cli"],
         &["service", "audit", "eval"],
         &["engine"],
@@ -62,6 +62,8 @@ fn imports_point_down_the_layers_and_the_core_is_pure() {
         &["review"],
         &["rules"],
         &["profile", "crypto"],
+        &["document"],
+        &["text"],
     ];
     let layer = |module: &str| {
         layers.iter().position(|layer| layer.contains(&module)).unwrap_or_else(|| panic!("`{module}` is in no layer"))
@@ -111,7 +113,7 @@ fn the_examples_in_the_docs_load() {
     assert_eq!(crate::review_of(profile).errors, []);
     let (operators, models) = (include_str!("../../docs/operators.md"), include_str!("../../docs/models.md"));
     let config = block_after(operators, "## Configuration") + &block_after(models, "## Configuration");
-    countersign::profile::Form::<countersign::cli::Config>::new().read_file("docs", config.as_bytes()).unwrap();
+    countersign::document::Form::<countersign::cli::Config>::new().read_file("docs", config.as_bytes()).unwrap();
     let rules = include_str!("../../docs/rules.md");
     assert!(
         rules.contains(include_str!("../../examples/rules/record-writes.yaml"))

@@ -1,7 +1,7 @@
 //! Drafting a profile from what an agent publishes.
 
 use countersign::profile::Profile;
-use countersign::profile::words::listed;
+use countersign::text::listed;
 use serde_json::{Value, json};
 
 use crate::support::terminal::Ran;

@@ -2,7 +2,7 @@
 
 use countersign::approval::{Signed, Statement};
 use countersign::crypto::AllowedSigners;
-use countersign::profile::Document;
+use countersign::document::Document;
 use countersign::record::{History, Record};
 use countersign::review::{Answer, ClaimedFinding, ClaimedRaise, Ruling, Verdicts};
 use countersign::rules::RuleSet;

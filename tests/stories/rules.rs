@@ -1,6 +1,6 @@
 //! The rule catalogue, and a registry's own rules.
 
-use countersign::profile::Form;
+use countersign::document::Form;
 use countersign::review::{AgentReview, review_rules};
 use countersign::rules::{Category, Effect, Network, RuleFile, RuleSet, failed_examples};
 use strum::VariantArray;

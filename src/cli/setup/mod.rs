@@ -18,9 +18,9 @@ use crate::crypto::LogKey;
 use crate::git::{Line, Oid, Remote, Repo};
 use crate::github::{RepositoryInfo, rulesets};
 use crate::log::LOG_REF;
-use crate::profile::words::listed;
 use crate::registry;
 use crate::report::AgentState;
+use crate::text::listed;
 
 /// Create the GitHub App, the log's key and branch, and the rulesets
 ///

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::fmt::Write;
 
 use super::{Format, ImportedTool, Listing};
-use crate::profile::words::{is_invisible, listed, shorten};
+use crate::text::{is_invisible, listed, shorten};
 
 pub fn draft(name: &str, listings: &[Listing]) -> String {
     let purposes: Vec<_> = listings.iter().filter_map(|listing| listing.purpose.as_deref()).collect();

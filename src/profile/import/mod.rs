@@ -10,10 +10,10 @@ use std::collections::BTreeSet;
 pub use draft::draft;
 use serde_json::Value;
 
-use super::document::{decode_any_size, syntax_problem};
+use super::Permission;
 use super::verbs::{Reading, name_says};
-use super::words::split;
-use super::{Permission, Problem};
+use crate::document::{Problem, decode_any_size, syntax_problem};
+use crate::text::split;
 
 pub const MAX_IMPORT_BYTES: usize = 64 << 20;
 

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::{ImportedTool, implied, name_acts, text};
 use crate::profile::Permission::*;
 use crate::profile::verbs::{Reading, name_says, opening_says};
-use crate::profile::words::split;
+use crate::text::split;
 
 const METHODS: [&str; 9] = ["get", "head", "options", "trace", "query", "post", "put", "patch", "delete"];
 

@@ -2,8 +2,8 @@
 
 use super::sentence_around;
 use crate::profile::Profile;
-use crate::profile::words::is_invisible;
 use crate::rules::{Evidence, Subject};
+use crate::text::is_invisible;
 
 pub(super) fn find(subject: &Subject, profile: &Profile) -> Vec<Evidence> {
     let plain = |b: u8| b.is_ascii_graphic() && !b"\\!".contains(&b) || b" \t\r\n".contains(&b);

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::bytes::{Regex, RegexBuilder};
 
-use crate::profile::{Document, Span};
+use crate::document::{Document, Span};
 
 /// Where a secret stood. The secret itself is not kept.
 #[derive(Clone, Debug)]

@@ -2,92 +2,11 @@
 
 use std::collections::HashSet;
 
-use std::ops::Range;
-
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use serde_saphyr::{Location, Spanned, UserMessageFormatter};
+use serde_saphyr::{Spanned, UserMessageFormatter};
 
 use super::node::{Content, Node};
-
-/// The largest file that is read at all.
-pub const MAX_FILE_BYTES: usize = 4 << 20;
-
-/// A place in a file: the line it starts on, and its bytes.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Span {
-    pub line: u32,
-    start: u32,
-    end: u32,
-}
-
-impl Span {
-    pub fn within(text: &str, bytes: Range<usize>) -> Self {
-        Self::after(Self { line: 1, start: 0, end: 0 }, text, bytes)
-    }
-
-    fn after(earlier: Self, text: &str, bytes: Range<usize>) -> Self {
-        let between = text.get(earlier.start as usize..bytes.start).unwrap_or_default();
-        let line = earlier.line + between.matches('\n').count() as u32;
-        Self { line, start: bytes.start as u32, end: bytes.end as u32 }
-    }
-
-    pub fn bytes(self) -> Range<usize> {
-        self.start as usize..self.end as usize
-    }
-}
-
-impl From<Location> for Span {
-    fn from(location: Location) -> Self {
-        let start = location.span().byte_offset().unwrap_or(0) as u32;
-        let end = start + location.span().byte_len().unwrap_or(0) as u32;
-        Self { line: (location.line() as u32).max(1), start, end }
-    }
-}
-
-/// A mistake in a file that someone wrote.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Problem {
-    pub message: String,
-    pub line: u32,
-    #[serde(skip)]
-    pub span: Option<Span>,
-}
-
-impl Problem {
-    pub fn on_line(line: u32, message: impl Into<String>) -> Self {
-        Self { message: message.into(), line, span: None }
-    }
-
-    pub fn at(span: Span, message: impl Into<String>) -> Self {
-        Self { message: message.into(), line: span.line, span: Some(span) }
-    }
-
-    /// One `path:line: cause` line for each problem.
-    pub fn list(path: &str, problems: &[Self]) -> String {
-        let lines = problems.iter().map(|p| format!("{path}:{}: {}", p.line, p.message));
-        lines.collect::<Vec<_>>().join("\n")
-    }
-}
-
-/// Turns a file's bytes into text: UTF-8, or whatever a byte order mark announces.
-pub fn decode(bytes: &[u8]) -> Result<String, Problem> {
-    if bytes.len() > MAX_FILE_BYTES {
-        return Err(Problem::on_line(1, "the file is larger than the limit of 4 MiB"));
-    }
-    decode_any_size(bytes)
-}
-
-pub(super) fn decode_any_size(bytes: &[u8]) -> Result<String, Problem> {
-    let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
-    match text.find(|c| c == '\0' || malformed && c == char::REPLACEMENT_CHARACTER) {
-        Some(at) => Err(Problem::on_line(
-            Span::within(&text, at..at).line,
-            "this line is not UTF-8 text; save the file as UTF-8",
-        )),
-        None => Ok(text.into_owned()),
-    }
-}
+use super::{MAX_FILE_BYTES, Problem, Span, decode};
 
 /// A parsed file. Fields are addressed by JSON pointer.
 #[derive(Debug)]
@@ -225,7 +144,7 @@ impl Document {
     }
 }
 
-pub(super) fn syntax_problem(error: &serde_saphyr::Error) -> Problem {
+pub(crate) fn syntax_problem(error: &serde_saphyr::Error) -> Problem {
     let rendered = error.render_with_formatter(&UserMessageFormatter);
     let cause = rendered.split(" at line ").next().unwrap_or(&rendered);
     let is_past_limit = error.budget_breach().is_some() || cause.contains("too complex") || cause.contains("limit");

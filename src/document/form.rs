@@ -10,9 +10,9 @@ use schemars::{JsonSchema, Schema};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::document::{Document, Problem};
 use super::node::{Content, Node};
-use super::words::shorten;
+use super::{Document, Problem};
+use crate::text::{did_you_mean, shorten};
 
 const MAX_PROBLEMS: usize = 100;
 
@@ -119,17 +119,6 @@ fn describe_type(kind: &Value) -> &'static str {
         Some("integer") => "a whole number",
         Some("number") => "a number",
         _ => "text",
-    }
-}
-
-/// The closest of `options` as a question, or all of them if none is close.
-pub fn did_you_mean<'a>(written: &str, options: impl IntoIterator<Item = &'a str>) -> String {
-    let options: Vec<_> = options.into_iter().collect();
-    let written = shorten(written, 60).to_lowercase();
-    let scored = options.iter().map(|o| (strsim::jaro_winkler(&written, &o.to_lowercase()), o));
-    match scored.max_by(|a, b| a.0.total_cmp(&b.0)) {
-        Some((score, closest)) if score >= 0.8 => format!("did you mean `{closest}`?"),
-        _ => format!("expected one of: {}", shorten(&options.join(", "), 400)),
     }
 }
 

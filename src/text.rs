@@ -42,3 +42,14 @@ pub fn split(name: &str) -> Vec<String> {
     }
     spaced.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).map(str::to_owned).collect()
 }
+
+/// The closest of `options` as a question, or all of them if none is close.
+pub fn did_you_mean<'a>(written: &str, options: impl IntoIterator<Item = &'a str>) -> String {
+    let options: Vec<_> = options.into_iter().collect();
+    let written = shorten(written, 60).to_lowercase();
+    let scored = options.iter().map(|o| (strsim::jaro_winkler(&written, &o.to_lowercase()), o));
+    match scored.max_by(|a, b| a.0.total_cmp(&b.0)) {
+        Some((score, closest)) if score >= 0.8 => format!("did you mean `{closest}`?"),
+        _ => format!("expected one of: {}", shorten(&options.join(", "), 400)),
+    }
+}

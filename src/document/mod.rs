@@ -1,0 +1,12 @@
+//! The strict reader that every hand-written YAML or JSON file goes through.
+
+mod form;
+mod node;
+mod source;
+mod tree;
+
+pub use form::{Form, schema_of};
+pub(crate) use source::decode_any_size;
+pub use source::{MAX_FILE_BYTES, Problem, Span, decode};
+pub use tree::Document;
+pub(crate) use tree::syntax_problem;
