@@ -114,7 +114,7 @@ fn write_past(stage: &Stage, generator: Generator, log_commits: usize) -> usize 
         countersign::git::Repo::discover(&stage.repo.path()).unwrap(),
         git2::Repository::open(stage.repo.path()).unwrap(),
     );
-    let (key, mut pen, mut base) = (log_key(LOG), Log::default().pen(), stage.repo.tip("main").unwrap());
+    let (key, mut writer, mut base) = (log_key(LOG), Log::default().writer(), stage.repo.tip("main").unwrap());
     let mut snapshot = Snapshot::default();
     snapshot.apply(&countersign::registry::between(&repo, None, base).unwrap());
     let (mut written, mut tip) = (0, None);
@@ -172,8 +172,11 @@ fn write_past(stage: &Stage, generator: Generator, log_commits: usize) -> usize 
             ..subject.with(Event::Merged { commit: base.to_string(), statements, signers })
         });
         written += records.len();
-        tip =
-            records.into_iter().map(|record| pen.write(&repo, &key, &record.into()).unwrap()).collect::<Vec<_>>().pop();
+        tip = records
+            .into_iter()
+            .map(|record| writer.write(&repo, &key, &record.into()).unwrap())
+            .collect::<Vec<_>>()
+            .pop();
         snapshot.apply(&files);
     }
     stage.repo.force_ref("refs/heads/main", Some(base));

@@ -9,7 +9,7 @@ use crate::crypto::Digest;
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error, strum::IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
-pub enum Ground {
+pub enum DenialReason {
     #[error("it holds no signed statement")]
     Unsigned,
     #[error("its text was edited after it was recorded")]
@@ -64,7 +64,7 @@ pub struct Denial {
     pub review: u64,
     pub account: Option<Account>,
     pub statement: Option<Digest>,
-    pub ground: Ground,
+    pub ground: DenialReason,
 }
 
 impl Denial {

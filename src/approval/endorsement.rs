@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Decision, Governance, Ground, Outcome, PullReview, Role, Signed, Target, Team};
+use super::{Decision, DenialReason, Governance, Outcome, PullReview, Role, Signed, Target, Team};
 use crate::crypto::{AllowedSigners, Digest, Namespace, Signature};
 use crate::rules::Tier;
 
@@ -44,16 +44,16 @@ impl Endorsement {
         signed: Signed,
         governance: &Governance,
         teams: &Teams,
-    ) -> Result<Self, Ground> {
+    ) -> Result<Self, DenialReason> {
         let key = verified_key(&signed, account, governance.signers())?;
         let listed = governance.teams_in(signed.statement.role);
         Ok(Self { review, account: account.clone(), signed, key, teams: memberships(account, listed, teams) })
     }
 
     /// Checks the signature again, against `signers`.
-    pub fn check_signature(&self, signers: &AllowedSigners) -> Result<(), Ground> {
+    pub fn check_signature(&self, signers: &AllowedSigners) -> Result<(), DenialReason> {
         let key = verified_key(&self.signed, &self.account, signers)?;
-        require(key == self.key, Ground::UnlistedKey)
+        require(key == self.key, DenialReason::UnlistedKey)
     }
 
     /// Whether this approves exactly `outcome`. The gate and the auditor ask the same.
@@ -63,51 +63,66 @@ impl Endorsement {
         number: u64,
         outcome: &Outcome,
         governance: &Governance,
-    ) -> Result<(), Ground> {
+    ) -> Result<(), DenialReason> {
         let statement = &self.signed.statement;
-        require(statement.decision == Decision::Approve && statement.role != Role::Committee, Ground::WrongDecision)?;
+        require(
+            statement.decision == Decision::Approve && statement.role != Role::Committee,
+            DenialReason::WrongDecision,
+        )?;
         self.check_names(repository, number, outcome)?;
-        require(outcome.tier() < Tier::Four, Ground::TierFour)?;
-        require(statement.tier() >= Some(outcome.tier()), Ground::TierLowered)?;
-        require(!outcome.has_alarms() || statement.reason.contains(char::is_alphanumeric), Ground::NoReason)?;
+        require(outcome.tier() < Tier::Four, DenialReason::TierFour)?;
+        require(statement.tier() >= Some(outcome.tier()), DenialReason::TierLowered)?;
+        require(!outcome.has_alarms() || statement.reason.contains(char::is_alphanumeric), DenialReason::NoReason)?;
         let owns =
             |path: &String| governance.teams_for(statement.role, path).iter().any(|team| self.teams.contains(team));
-        require(outcome.needs.keys().any(owns), Ground::NotOnTeam)
+        require(outcome.needs.keys().any(owns), DenialReason::NotOnTeam)
     }
 
-    pub(super) fn check_names(&self, repository: &str, number: u64, outcome: &Outcome) -> Result<(), Ground> {
+    pub(super) fn check_names(&self, repository: &str, number: u64, outcome: &Outcome) -> Result<(), DenialReason> {
         let statement = &self.signed.statement;
         let Target::PullRequest { number: named, review, .. } = statement.target else {
-            return Err(Ground::WrongTarget);
+            return Err(DenialReason::WrongTarget);
         };
-        require(statement.repository.eq_ignore_ascii_case(repository) && named == number, Ground::WrongTarget)?;
-        require(statement.change == outcome.change.digest(), Ground::Superseded)?;
-        require(review == outcome.digest(), Ground::OutcomeChanged)
+        require(statement.repository.eq_ignore_ascii_case(repository) && named == number, DenialReason::WrongTarget)?;
+        require(statement.change == outcome.change.digest(), DenialReason::Superseded)?;
+        require(review == outcome.digest(), DenialReason::OutcomeChanged)
     }
 
     /// Whether this is the committee's word on `change`.
-    pub fn check_committee(&self, repository: &str, change: Digest, governance: &Governance) -> Result<(), Ground> {
+    pub fn check_committee(
+        &self,
+        repository: &str,
+        change: Digest,
+        governance: &Governance,
+    ) -> Result<(), DenialReason> {
         let statement = &self.signed.statement;
-        require(statement.role == Role::Committee && statement.decision != Decision::Approve, Ground::WrongDecision)?;
-        require(statement.repository.eq_ignore_ascii_case(repository), Ground::WrongTarget)?;
-        require(statement.change == change, Ground::Superseded)?;
-        require(statement.reason.contains(char::is_alphanumeric), Ground::NoReason)?;
+        require(
+            statement.role == Role::Committee && statement.decision != Decision::Approve,
+            DenialReason::WrongDecision,
+        )?;
+        require(statement.repository.eq_ignore_ascii_case(repository), DenialReason::WrongTarget)?;
+        require(statement.change == change, DenialReason::Superseded)?;
+        require(statement.reason.contains(char::is_alphanumeric), DenialReason::NoReason)?;
         let listed = governance.teams_in(Role::Committee);
-        require(self.teams.iter().any(|team| listed.contains(team)), Ground::NotOnTeam)
+        require(self.teams.iter().any(|team| listed.contains(team)), DenialReason::NotOnTeam)
     }
 }
 
-pub(super) fn require(holds: bool, otherwise: Ground) -> Result<(), Ground> {
+pub(super) fn require(holds: bool, otherwise: DenialReason) -> Result<(), DenialReason> {
     if holds { Ok(()) } else { Err(otherwise) }
 }
 
-pub(super) fn verified_key(signed: &Signed, account: &Account, signers: &AllowedSigners) -> Result<String, Ground> {
-    require(!account.bot, Ground::Bot)?;
-    require(signed.statement.signer.eq_ignore_ascii_case(&account.login), Ground::WrongSigner)?;
+pub(super) fn verified_key(
+    signed: &Signed,
+    account: &Account,
+    signers: &AllowedSigners,
+) -> Result<String, DenialReason> {
+    require(!account.bot, DenialReason::Bot)?;
+    require(signed.statement.signer.eq_ignore_ascii_case(&account.login), DenialReason::WrongSigner)?;
     let signature =
         Signature::verify(&signed.signature, Namespace::Countersign, signed.statement.to_string().as_bytes());
-    let signature = signature.map_err(|error| Ground::BadSignature(error.to_string()))?;
-    require(signers.allows(&account.login, Namespace::Countersign, signature.key()), Ground::UnlistedKey)?;
+    let signature = signature.map_err(|error| DenialReason::BadSignature(error.to_string()))?;
+    require(signers.allows(&account.login, Namespace::Countersign, signature.key()), DenialReason::UnlistedKey)?;
     Ok(signature.fingerprint())
 }
 
@@ -130,10 +145,10 @@ pub fn committee_endorsement(
     change: Digest,
     before: &Governance,
     teams: &Teams,
-) -> Result<Endorsement, Ground> {
-    let account = comment.account.as_ref().ok_or(Ground::DeletedAccount)?;
-    let signed = Signed::find(&comment.body).ok_or(Ground::Unsigned)?.map_err(Ground::Malformed)?;
-    require(signed.statement.target == Target::Commit(commit.into()), Ground::WrongTarget)?;
+) -> Result<Endorsement, DenialReason> {
+    let account = comment.account.as_ref().ok_or(DenialReason::DeletedAccount)?;
+    let signed = Signed::find(&comment.body).ok_or(DenialReason::Unsigned)?.map_err(DenialReason::Malformed)?;
+    require(signed.statement.target == Target::Commit(commit.into()), DenialReason::WrongTarget)?;
     let endorsement = Endorsement::new(comment.id, account, signed, before, teams)?;
     endorsement.check_committee(repository, change, before).map(|()| endorsement)
 }

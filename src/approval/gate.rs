@@ -37,7 +37,7 @@ pub struct Circumstances {
 
 /// Where a pull request stands: the first thing that blocks it, or that nothing does.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Standing {
+pub enum GateState {
     SharedHead(Vec<u64>),
     Faulty,
     TierFour,
@@ -52,29 +52,29 @@ pub enum Standing {
     Approved,
 }
 
-impl Standing {
+impl GateState {
     pub fn is_green(&self) -> bool {
         matches!(self, Self::NothingGoverned | Self::Approved)
     }
 }
 
-pub fn decide(proposal: &Proposal, tally: &Tally, circumstances: &Circumstances) -> Standing {
+pub fn decide(proposal: &Proposal, tally: &Tally, circumstances: &Circumstances) -> GateState {
     let Circumstances { sharing_head, draft, contains_base, overlaps_base, pushers_known, models } = circumstances;
-    let seating = &tally.seating;
+    let approvals = &tally.approvals;
     let governed = !proposal.change.0.is_empty();
     let obstacles = [
-        (!sharing_head.is_empty(), Standing::SharedHead(sharing_head.clone())),
-        (*overlaps_base, Standing::Behind),
-        (!proposal.is_sound(), Standing::Faulty),
-        (seating.tier == Tier::Four, Standing::TierFour),
-        (seating.open.iter().any(|seat| seat.teams.is_empty()), Standing::Unowned),
-        (governed && *draft, Standing::Draft),
-        (*models != Models::Done, Standing::Models(*models)),
-        (governed && !pushers_known, Standing::UnknownPushers),
-        (governed && !tally.objections.is_empty(), Standing::Objected),
-        (!seating.is_complete(), Standing::AwaitingSignatures),
-        (!contains_base, Standing::Behind),
+        (!sharing_head.is_empty(), GateState::SharedHead(sharing_head.clone())),
+        (*overlaps_base, GateState::Behind),
+        (!proposal.is_sound(), GateState::Faulty),
+        (approvals.tier == Tier::Four, GateState::TierFour),
+        (approvals.open.iter().any(|requirement| requirement.teams.is_empty()), GateState::Unowned),
+        (governed && *draft, GateState::Draft),
+        (*models != Models::Done, GateState::Models(*models)),
+        (governed && !pushers_known, GateState::UnknownPushers),
+        (governed && !tally.objections.is_empty(), GateState::Objected),
+        (!approvals.is_complete(), GateState::AwaitingSignatures),
+        (!contains_base, GateState::Behind),
     ];
-    let clear = if governed { Standing::Approved } else { Standing::NothingGoverned };
+    let clear = if governed { GateState::Approved } else { GateState::NothingGoverned };
     obstacles.into_iter().find_map(|(applies, obstacle)| applies.then_some(obstacle)).unwrap_or(clear)
 }

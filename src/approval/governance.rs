@@ -12,7 +12,7 @@ use crate::crypto::AllowedSigners;
 use crate::document::{Document, Form, Problem, decode};
 use crate::profile::has_profile_extension;
 use crate::review::Edit;
-use crate::rules::{Roster, RuleSet, Subject, secrets};
+use crate::rules::{ProfileIndex, RuleSet, Subject, secrets};
 
 pub const POLICY_PATH: &str = ".countersign/policy.yaml";
 pub const SIGNERS_PATH: &str = ".countersign/allowed_signers";
@@ -119,7 +119,7 @@ impl Governance {
     }
 
     /// Whether a committee could sign under this. If not, the last governance that could stands in.
-    pub fn can_seat_a_committee(&self) -> bool {
+    pub fn has_a_committee(&self) -> bool {
         self.policy().is_ok() && self.signers().has_approvers()
     }
 
@@ -156,14 +156,14 @@ impl Governance {
 
 #[derive(Clone, Default)]
 pub struct Snapshot {
-    pub roster: Roster,
+    pub profiles: ProfileIndex,
     pub governance: Arc<Governance>,
 }
 
 impl Snapshot {
     pub fn apply(&mut self, files: &[FileChange]) {
         self.governance = self.governance.after(files);
-        edits(files).into_iter().for_each(|(path, subject)| self.roster.set(&path, subject));
+        edits(files).into_iter().for_each(|(path, subject)| self.profiles.set(&path, subject));
     }
 }
 

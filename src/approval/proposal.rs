@@ -38,7 +38,7 @@ impl Proposal {
             }));
             RuleSet::built_in()
         });
-        let agents = affected(&rules, &base.roster, &edits);
+        let agents = affected(&rules, &base.profiles, &edits);
         let proposed = Some(base.governance.after(files)).filter(|proposed| !Arc::ptr_eq(proposed, &base.governance));
         let mut moved = BTreeMap::new();
         if let Some(proposed) = &proposed {
@@ -49,9 +49,9 @@ impl Proposal {
             let introduced: Vec<_> = proposed.faults().into_iter().filter(is_new).filter(unexplained).collect();
             faults.extend(introduced);
             if let Some(new_rules) = proposed.rules().ok().filter(|new| new.digest() != rules.digest()) {
-                let mut roster = base.roster.clone();
-                edits.into_iter().for_each(|(path, subject)| roster.set(&path, subject));
-                moved = tier_changes(&roster, &rules, new_rules);
+                let mut profiles = base.profiles.clone();
+                edits.into_iter().for_each(|(path, subject)| profiles.set(&path, subject));
+                moved = tier_changes(&profiles, &rules, new_rules);
                 let failing = moved.iter().find(|(_, (_, new))| new.is_none());
                 faults.extend(failing.map(|(name, _)| {
                     Fault::new(
@@ -66,9 +66,9 @@ impl Proposal {
 
     /// Makes `base` the registry after this change, without parsing its files again.
     pub fn land(self, base: &mut Snapshot, files: &[FileChange]) {
-        files.iter().filter(|file| file.new.is_none()).for_each(|file| base.roster.set(&file.path, None));
+        files.iter().filter(|file| file.new.is_none()).for_each(|file| base.profiles.set(&file.path, None));
         let proposed = self.agents.into_iter().filter(|agent| agent.review.is_proposed());
-        proposed.for_each(|agent| base.roster.set(&agent.review.path, Some(agent.subject)));
+        proposed.for_each(|agent| base.profiles.set(&agent.review.path, Some(agent.subject)));
         base.governance = self.proposed.unwrap_or_else(|| base.governance.clone());
     }
 

@@ -7,8 +7,8 @@ use jiff::{SignedDuration, Timestamp};
 use super::endorsement::require;
 use super::reviews::later;
 use super::{
-    Denial, Endorsement, Governance, Ground, Objection, Outcome, PullReview, ReviewState, Role, Seating, Signed, Teams,
-    Withdrawal,
+    Approvals, Denial, DenialReason, Endorsement, Governance, Objection, Outcome, PullReview, ReviewState, Role,
+    Signed, Teams, Withdrawal,
 };
 use crate::crypto::Digest;
 
@@ -23,7 +23,7 @@ pub struct Involved {
 }
 
 /// All that bears on a pull request's reviews.
-pub struct Hearing<'a> {
+pub struct ReviewInputs<'a> {
     pub repository: &'a str,
     pub number: u64,
     pub governance: &'a Governance,
@@ -44,14 +44,14 @@ pub struct Hearing<'a> {
 
 #[derive(Clone, Debug)]
 pub struct Tally {
-    pub seating: Seating,
+    pub approvals: Approvals,
     pub objections: Vec<Objection>,
     pub denials: Vec<Denial>,
     pub withdrawals: Vec<Withdrawal>,
     pub committee: Vec<Endorsement>,
 }
 
-impl Hearing<'_> {
+impl ReviewInputs<'_> {
     pub fn tally(&self) -> Tally {
         let withdrawals = Withdrawal::among(self.reviews, self.recorded);
         let (mut approvals, mut committee, mut denials) = (Vec::<Endorsement>::new(), Vec::new(), Vec::new());
@@ -79,8 +79,8 @@ impl Hearing<'_> {
                 ground,
             }));
         }
-        let seating = Seating::new(self.outcome, self.governance, approvals);
-        let uncounted = seating.uncounted.iter();
+        let approvals = Approvals::new(self.outcome, self.governance, approvals);
+        let uncounted = approvals.uncounted.iter();
         denials.extend(uncounted.map(|(a, ground)| Denial {
             review: a.review,
             account: Some(a.account.clone()),
@@ -88,7 +88,7 @@ impl Hearing<'_> {
             ground: ground.clone(),
         }));
         Tally {
-            seating,
+            approvals,
             objections: Objection::among(self.reviews, self.objections, self.governance, self.teams),
             denials,
             withdrawals,
@@ -96,19 +96,23 @@ impl Hearing<'_> {
         }
     }
 
-    fn endorsement(&self, review: &PullReview, signed: Option<Result<Signed, String>>) -> Result<Endorsement, Ground> {
-        let account = review.account.as_ref().ok_or(Ground::DeletedAccount)?;
-        require(!account.bot, Ground::Bot)?;
+    fn endorsement(
+        &self,
+        review: &PullReview,
+        signed: Option<Result<Signed, String>>,
+    ) -> Result<Endorsement, DenialReason> {
+        let account = review.account.as_ref().ok_or(DenialReason::DeletedAccount)?;
+        require(!account.bot, DenialReason::Bot)?;
         let recorded = self.recorded.get(&review.id).map(|recorded| recorded.statement);
         let now = signed.as_ref().and_then(|signed| signed.as_ref().ok()).map(|signed| signed.statement.id());
-        require(recorded.is_none_or(|recorded| recorded == now), Ground::Edited)?;
-        let signed = signed.ok_or(Ground::Unsigned)?.map_err(Ground::Malformed)?;
+        require(recorded.is_none_or(|recorded| recorded == now), DenialReason::Edited)?;
+        let signed = signed.ok_or(DenialReason::Unsigned)?.map_err(DenialReason::Malformed)?;
         let endorsement = Endorsement::new(review.id, account, signed, self.governance, self.teams)?;
-        require(self.involved.opener != Some(account.id), Ground::Opened)?;
-        require(!self.involved.contributors.contains(&account.id), Ground::Contributed)?;
+        require(self.involved.opener != Some(account.id), DenialReason::Opened)?;
+        require(!self.involved.contributors.contains(&account.id), DenialReason::Contributed)?;
         let lasts = self.governance.policy().map_or(SignedDuration::ZERO, |policy| policy.approval_lasts());
         let age = self.now.duration_since(endorsement.signed.statement.time);
-        require(-CLOCK_SLACK <= age && age <= lasts, Ground::OutOfDate).map(|()| endorsement)
+        require(-CLOCK_SLACK <= age && age <= lasts, DenialReason::OutOfDate).map(|()| endorsement)
     }
 
     fn approval(
@@ -116,7 +120,7 @@ impl Hearing<'_> {
         review: &PullReview,
         signed: Option<Result<Signed, String>>,
         withdrawals: &[Withdrawal],
-    ) -> Result<Endorsement, Ground> {
+    ) -> Result<Endorsement, DenialReason> {
         let mut approval = self.endorsement(review, signed)?;
         // Only the teams that matter are kept, so the record is the same whichever others were looked up.
         let role = approval.signed.statement.role;
@@ -126,13 +130,17 @@ impl Hearing<'_> {
         let id = approval.id();
         require(
             !self.withdrawn.contains(&id) && withdrawals.iter().all(|w| w.statement != Some(id)),
-            Ground::Withdrawn,
+            DenialReason::Withdrawn,
         )?;
         approval.check_approves(self.repository, self.number, self.outcome, self.governance)?;
-        require(self.signable, Ground::NothingToSign).map(|()| approval)
+        require(self.signable, DenialReason::NothingToSign).map(|()| approval)
     }
 
-    fn committee(&self, review: &PullReview, signed: Option<Result<Signed, String>>) -> Result<Endorsement, Ground> {
+    fn committee(
+        &self,
+        review: &PullReview,
+        signed: Option<Result<Signed, String>>,
+    ) -> Result<Endorsement, DenialReason> {
         let outcome = self.endorsement(review, signed)?;
         outcome.check_names(self.repository, self.number, self.outcome)?;
         outcome.check_committee(self.repository, self.outcome.change.digest(), self.governance).map(|()| outcome)

@@ -4,13 +4,13 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::git::{Line, Oid, Repo};
+use crate::git::{Mainline, Oid, Repo};
 use crate::log::{LOG_BRANCH, LOG_REF};
 
 pub struct LocalClone {
     pub repo: Repo,
     /// The default branch.
-    pub line: Line,
+    pub line: Mainline,
     pub head: Oid,
     pub log_tip: Oid,
 }
@@ -34,7 +34,7 @@ impl LocalClone {
                 .map_or_else(|| repo.resolve(branch), Ok)?,
             None => repo.first_ref(&usual).context("cannot tell which branch is the default; name it with --branch")?,
         };
-        Ok(Self { line: Line::of(&repo, head)?, repo, head, log_tip })
+        Ok(Self { line: Mainline::of(&repo, head)?, repo, head, log_tip })
     }
 
     pub fn log_tip(repo: &Repo) -> Option<Oid> {

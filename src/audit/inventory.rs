@@ -125,7 +125,7 @@ pub fn inventory(clone: &LocalClone, pins: &Pins, now: Timestamp) -> Result<Inve
         *spend.entry((month.clone(), owner)).or_default() += usd;
     }
     // An agent that has no approved review is shown as the rules see it today.
-    let network = Network::new(audit.snapshot.roster.all().cloned());
+    let network = Network::new(audit.snapshot.profiles.all().cloned());
     let by_rules = |status: &AgentStatus| {
         Some(risks(&audit.snapshot.governance.rules().ok()?.assess(&network, network.position(&status.path)?).findings))
     };

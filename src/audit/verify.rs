@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::LocalClone;
 use super::walk::{Claim, Walk};
 use crate::approval::{Snapshot, Target};
-use crate::git::Line;
+use crate::git::Mainline;
 use crate::log::{Entry, Log, Tampered};
 use crate::record::Event;
 use crate::registry;
@@ -114,8 +114,8 @@ pub fn verify(clone: &LocalClone, pins: &Pins, now: Timestamp, mut observe: impl
 /// A foreign commit fails an audit once. A later audit that passes `--since` it only mentions it.
 fn check_log_commits(clone: &LocalClone, pins: &Pins, log: &Log, audit: &mut Audit) -> Result<()> {
     let (chain, since) = match pins.since {
-        Some(since) => (Line::of(&clone.repo, clone.log_tip)?, clone.repo.resolve(since).ok()),
-        None => (Line::default(), None),
+        Some(since) => (Mainline::of(&clone.repo, clone.log_tip)?, clone.repo.resolve(since).ok()),
+        None => (Mainline::default(), None),
     };
     let seen_up_to = since.and_then(|since| chain.position(since));
     if let Some(since) = pins.since.filter(|_| seen_up_to.is_none()) {

@@ -8,7 +8,9 @@ use jiff::Timestamp;
 use rayon::prelude::*;
 
 use super::Audit;
-use crate::approval::{Decision, Endorsement, FileChange, Governance, Outcome, Proposal, Seating, Target, is_profile};
+use crate::approval::{
+    Approvals, Decision, Endorsement, FileChange, Governance, Outcome, Proposal, Target, is_profile,
+};
 use crate::git::{Oid, Repo};
 use crate::record::{History, PullHistory};
 use crate::registry;
@@ -44,7 +46,7 @@ pub(super) struct Walk<'a> {
 
 /// What a commit means for the agents in it.
 #[derive(Clone)]
-struct Footing {
+struct Basis {
     state: AgentState,
     signers: Vec<Signer>,
     expires: Option<Timestamp>,
@@ -62,11 +64,11 @@ impl<'a> Walk<'a> {
         let detail =
             "It was here before the gate. To bring it in, open a pull request that sets `attested` to today's date.";
         let never =
-            Footing { state: AgentState::NeverReviewed, signers: Vec::new(), expires: None, detail: detail.into() };
+            Basis { state: AgentState::NeverReviewed, signers: Vec::new(), expires: None, detail: detail.into() };
         let found = self
             .audit
             .snapshot
-            .roster
+            .profiles
             .all()
             .filter_map(|subject| Some(status(subject, subject.name()?, None, &never, &self.audit.root, None)));
         self.audit.agents = found.map(|status| (status.name.clone(), status)).collect();
@@ -84,14 +86,14 @@ impl<'a> Walk<'a> {
 
     fn step(&mut self, commit: &str, files: &[FileChange]) {
         self.audit.governed_commits += 1;
-        if self.audit.snapshot.governance.can_seat_a_committee() {
+        if self.audit.snapshot.governance.has_a_committee() {
             self.committee = self.audit.snapshot.governance.clone();
         }
         let proposal = Proposal::review(&self.audit.snapshot, files);
         let claim = self.claims.get(commit);
         files.iter().for_each(|file| _ = self.bypassed.remove(&file.path));
-        let (footing, raised) = match self.prove(commit, claim, &proposal) {
-            Ok((seating, raised)) => (self.approved(&seating), raised),
+        let (basis, raised) = match self.prove(commit, claim, &proposal) {
+            Ok((approvals, raised)) => (self.approved(&approvals), raised),
             Err(cause) => (self.bypass(commit, cause, &proposal, files), None),
         };
         let signed = claim
@@ -105,7 +107,7 @@ impl<'a> Walk<'a> {
             };
             let signed_tier =
                 signed.and_then(|signed| signed.outcome.agents.iter().find(|outcome| outcome.name == name)?.tier);
-            let tier = if footing.state == AgentState::Approved {
+            let tier = if basis.state == AgentState::Approved {
                 signed_tier.max(raised)
             } else {
                 review.tier.highest.max(signed_tier)
@@ -115,19 +117,19 @@ impl<'a> Walk<'a> {
                 .agents
                 .get(name)
                 .is_some_and(|known| matches!(known.state, AgentState::Approved | AgentState::Expired));
-            let footing = match review.involvement {
-                Some(Involvement::Retired) => Footing { state: AgentState::Retired, expires: None, ..footing.clone() },
+            let basis = match review.involvement {
+                Some(Involvement::Retired) => Basis { state: AgentState::Retired, expires: None, ..basis.clone() },
                 Some(Involvement::Worsened) => continue,
                 // Signing for a neighbour's change approves a higher tier, never content that nobody reviewed.
                 Some(Involvement::Raised)
-                    if footing.state != AgentState::Unapproved && !was_approved
-                        || footing.state == AgentState::Approved && signed_tier.is_none() =>
+                    if basis.state != AgentState::Unapproved && !was_approved
+                        || basis.state == AgentState::Approved && signed_tier.is_none() =>
                 {
                     continue;
                 }
-                _ => footing.clone(),
+                _ => basis.clone(),
             };
-            self.audit.agents.insert(name.into(), status(&agent.subject, name, tier, &footing, commit, number));
+            self.audit.agents.insert(name.into(), status(&agent.subject, name, tier, &basis, commit, number));
         }
         proposal.land(&mut self.audit.snapshot, files);
     }
@@ -138,39 +140,39 @@ impl<'a> Walk<'a> {
         commit: &str,
         claim: Option<&Claim>,
         proposal: &Proposal,
-    ) -> Result<(Seating, Option<Tier>), String> {
+    ) -> Result<(Approvals, Option<Tier>), String> {
         let claim = claim.ok_or("the log has no record of it (if it is new, the service may not have seen it yet)")?;
         let number = match (&claim.unapproved, claim.number) {
             (None, Some(number)) => number,
             (cause, _) => return Err(cause.clone().unwrap_or("its record names no pull request".into())),
         };
         let proved = claim.pull.prove(&claim.repository, number, &proposal.change, &self.audit.snapshot.governance);
-        let seating = proved.map_err(|cause| format!("the log calls it approved, but {cause}"))?;
+        let approvals = proved.map_err(|cause| format!("the log calls it approved, but {cause}"))?;
         if let Some(earlier) = &self.tainted_by {
             return Err(format!(
                 "its signatures rest on keys or a policy that the unapproved commit {earlier:.12} changed"
             ));
         }
         let review = claim.pull.review.as_ref().ok_or("it has no review")?;
-        if let Some((path, tier)) = review.understates(seating.tier, &Outcome::of(proposal)) {
+        if let Some((path, tier)) = review.understates(approvals.tier, &Outcome::of(proposal)) {
             if review.is_by_this_release() {
                 return Err(format!("the rules put {path} in Tier {tier}, which nobody signed for"));
             }
             self.audit.notices.push(format!("This release's rules would put {path} in Tier {tier} at commit {commit:.12}, above what was signed for."));
         }
-        let raised = (seating.tier > review.outcome.tier()).then_some(seating.tier);
-        Ok((seating, raised))
+        let raised = (approvals.tier > review.outcome.tier()).then_some(approvals.tier);
+        Ok((approvals, raised))
     }
 
-    fn approved(&mut self, seating: &Seating) -> Footing {
+    fn approved(&mut self, approvals: &Approvals) -> Basis {
         self.audit.approved_commits += 1;
-        let signers: Vec<_> = seating.counted.iter().map(signer).collect();
+        let signers: Vec<_> = approvals.counted.iter().map(signer).collect();
         let lasts = self.audit.snapshot.governance.policy().map(|policy| policy.approval_lasts()).unwrap_or_default();
         let expires = signers.iter().filter_map(|signer| signer.time.checked_add(lasts).ok()).min();
-        Footing { state: AgentState::Approved, signers, expires, detail: String::new() }
+        Basis { state: AgentState::Approved, signers, expires, detail: String::new() }
     }
 
-    fn bypass(&mut self, commit: &str, cause: String, proposal: &Proposal, files: &[FileChange]) -> Footing {
+    fn bypass(&mut self, commit: &str, cause: String, proposal: &Proposal, files: &[FileChange]) -> Basis {
         let exception = self.exception(commit, proposal);
         let governs = |file: &FileChange| !is_profile(&file.path) && !file.path.starts_with("profiles/");
         if exception.is_none() && files.iter().any(governs) {
@@ -179,14 +181,14 @@ impl<'a> Walk<'a> {
         self.bypassed.extend(
             files.iter().filter(|file| file.new.is_some()).map(|file| (file.path.clone(), self.audit.bypasses.len())),
         );
-        let footing = match &exception {
-            Some(granted) => Footing {
+        let basis = match &exception {
+            Some(granted) => Basis {
                 state: AgentState::Exception,
                 signers: vec![granted.signer.clone()],
                 expires: Some(granted.expires),
                 detail: granted.conditions.clone(),
             },
-            None => Footing {
+            None => Basis {
                 state: AgentState::Unapproved,
                 signers: Vec::new(),
                 expires: None,
@@ -199,7 +201,7 @@ impl<'a> Walk<'a> {
             .chain(files.iter().filter(|file| !is_profile(&file.path)).map(|file| file.path.clone()))
             .collect();
         self.audit.bypasses.push(Bypass { commit: commit.into(), agents, cause, exception });
-        footing
+        basis
     }
 
     /// The committee's exception for a commit, if it was signed with a key from before that commit.
@@ -251,10 +253,10 @@ impl<'a> Walk<'a> {
     /// Applies expiry, and says where the rules as they are now would be stricter.
     fn compare_with_today(&mut self) {
         let Audit { snapshot, agents, notices, .. } = &mut self.audit;
-        let network = Network::new(snapshot.roster.all().cloned());
+        let network = Network::new(snapshot.profiles.all().cloned());
         let tier_today = |path: &str| snapshot.governance.rules().ok()?.tier(&network, network.position(path)?);
         let stricter = agents.par_iter_mut().filter_map(|(name, status)| {
-            let files: Vec<_> = snapshot.roster.named(name).map(|subject| &subject.path).collect();
+            let files: Vec<_> = snapshot.profiles.named(name).map(|subject| &subject.path).collect();
             let is_the_one_file = files == [&status.path];
             if !files.is_empty()
                 && (status.state == AgentState::Retired || !is_the_one_file && status.state == AgentState::Approved)
@@ -298,11 +300,11 @@ fn status(
     subject: &Subject,
     name: &str,
     tier: Option<Tier>,
-    footing: &Footing,
+    basis: &Basis,
     commit: &str,
     pull_request: Option<u64>,
 ) -> AgentStatus {
-    let Footing { state, signers, expires, detail } = footing.clone();
+    let Basis { state, signers, expires, detail } = basis.clone();
     let owner = subject.value("/owner").unwrap_or_default().trim().into();
     AgentStatus {
         name: name.into(),

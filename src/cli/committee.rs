@@ -4,7 +4,7 @@ use jiff::civil::Date;
 use jiff::tz::Offset;
 
 use super::approve::pull_number;
-use super::desk::{Desk, Signing, show_difference};
+use super::approver::{Approver, Signing, show_difference};
 use super::{Exit, output, refuse};
 use crate::approval::{Change, Decision, Role, Signed, Statement, Target};
 use crate::registry;
@@ -42,12 +42,12 @@ impl Committee {
         ensure!(self.expires.is_none_or(|expires| expires >= today), "--expires: that day has passed");
         let conditions = Statement::one_line(self.conditions.as_deref().unwrap_or_default());
         let decision = self.expires.map_or(Decision::Reject, |expires| Decision::Exception { expires, conditions });
-        let mut desk = Desk::open().await?;
+        let mut approver = Approver::open().await?;
         let signed = match self.pull {
-            Some(number) => self.for_pull(&mut desk, number, decision).await?,
-            None => self.for_commit(&mut desk, decision).await?,
+            Some(number) => self.for_pull(&mut approver, number, decision).await?,
+            None => self.for_commit(&mut approver, decision).await?,
         };
-        let is_recorded = desk.wait_for_record(|history| history.has_heard(signed.statement.id())).await?;
+        let is_recorded = approver.wait_for_record(|history| history.has_heard(signed.statement.id())).await?;
         output::say(if is_recorded {
             "Signed, and recorded in the log."
         } else {
@@ -56,46 +56,51 @@ impl Committee {
         Ok(Exit::Fine)
     }
 
-    async fn for_pull(&self, desk: &mut Desk, number: u64, decision: Decision) -> Result<Signed> {
-        let case = desk.case(number).await?;
+    async fn for_pull(&self, approver: &mut Approver, number: u64, decision: Decision) -> Result<Signed> {
+        let case = approver.case(number).await?;
         case.show()?;
-        if !desk.fills(Role::Committee) || case.pull.user.as_ref().is_some_and(|author| author.id == desk.me.id) {
-            return refuse(format!("{} is not on the committee, or opened this pull request", desk.me.login));
+        if !approver.fills(Role::Committee) || case.pull.user.as_ref().is_some_and(|author| author.id == approver.me.id)
+        {
+            return refuse(format!("{} is not on the committee, or opened this pull request", approver.me.login));
         }
         let (outcome, reason) = (&case.review.outcome, self.signing.reason(Some("Why?"))?);
-        let signed = desk.sign(
-            desk.statement(decision, case.target(outcome.tier()), &outcome.change, Role::Committee, &reason)?,
+        let signed = approver.sign(
+            approver.statement(decision, case.target(outcome.tier()), &outcome.change, Role::Committee, &reason)?,
             &self.signing,
         )?;
-        desk.repository.submit_review(&case.pull, "COMMENT", &signed.body(), &[]).await.map(|()| signed)
+        approver.repository.submit_review(&case.pull, "COMMENT", &signed.body(), &[]).await.map(|()| signed)
     }
 
-    async fn for_commit(&self, desk: &mut Desk, decision: Decision) -> Result<Signed> {
-        let commit = desk.repo.resolve(self.commit.as_deref().unwrap_or_default())?;
+    async fn for_commit(&self, approver: &mut Approver, decision: Decision) -> Result<Signed> {
+        let commit = approver.repo.resolve(self.commit.as_deref().unwrap_or_default())?;
         let sha = commit.to_string();
-        desk.wait_for_record(|history| history.unapproved.contains_key(&sha)).await?;
-        let Some(bypass) = desk.history.unapproved.get(&sha) else {
+        approver.wait_for_record(|history| history.unapproved.contains_key(&sha)).await?;
+        let Some(bypass) = approver.history.unapproved.get(&sha) else {
             return refuse(format!("the log does not list {sha} as unapproved"));
         };
-        let parent = *desk.repo.parents(commit)?.first().context("the commit has no parent")?;
-        let (files, before) =
-            (registry::between(&desk.repo, Some(parent), commit)?, registry::committee_before(&desk.repo, commit)?);
+        let parent = *approver.repo.parents(commit)?.first().context("the commit has no parent")?;
+        let (files, before) = (
+            registry::between(&approver.repo, Some(parent), commit)?,
+            registry::committee_before(&approver.repo, commit)?,
+        );
         files.iter().try_for_each(show_difference)?;
-        let teams = desk.repository.teams(before.teams_of(&[Role::Committee])).await?;
-        if !teams.values().flatten().any(|member| member.id == desk.me.id) || bypass.had_a_hand.contains(&desk.me.id) {
+        let teams = approver.repository.teams(before.teams_of(&[Role::Committee])).await?;
+        if !teams.values().flatten().any(|member| member.id == approver.me.id)
+            || bypass.had_a_hand.contains(&approver.me.id)
+        {
             return refuse(format!(
                 "{} is not on the committee of before this commit, or proposed or pushed it",
-                desk.me.login
+                approver.me.login
             ));
         }
-        let statement = desk.statement(
+        let statement = approver.statement(
             decision,
             Target::Commit(sha.clone()),
             &Change::of(&files),
             Role::Committee,
             &self.signing.reason(Some("Why?"))?,
         )?;
-        let signed = desk.sign_for(statement, &self.signing, before.signers())?;
-        desk.repository.comment_on_commit(&sha, &signed.body()).await.map(|()| signed)
+        let signed = approver.sign_for(statement, &self.signing, before.signers())?;
+        approver.repository.comment_on_commit(&sha, &signed.body()).await.map(|()| signed)
     }
 }

@@ -3,10 +3,10 @@
 mod access;
 mod answers;
 mod approve;
+mod approver;
 mod audit;
 mod committee;
 mod config;
-mod desk;
 mod doctor;
 mod enroll;
 mod eval;

@@ -77,7 +77,7 @@ impl Agent {
 
     fn approved<'a>(&self, audit: &'a Audit) -> Result<(&'a AgentStatus, &'a Profile)> {
         let status = self.find(audit)?;
-        let profile = audit.snapshot.roster.at(&status.path).and_then(|subject| subject.valid());
+        let profile = audit.snapshot.profiles.at(&status.path).and_then(|subject| subject.valid());
         profile
             .filter(|_| self.may_run(status))
             .map_or_else(|| refuse(describe(status)), |profile| Ok((status, profile)))

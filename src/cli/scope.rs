@@ -11,7 +11,7 @@ use crate::approval::{Change, Governance, Proposal};
 use crate::git::Repo;
 use crate::registry;
 use crate::review::{Affected, review_rules};
-use crate::rules::{Network, Roster, RuleSet, Subject};
+use crate::rules::{Network, ProfileIndex, RuleSet, Subject};
 use crate::text::listed;
 
 pub(super) fn rules_of(governance: &Governance) -> Result<Arc<RuleSet>> {
@@ -125,8 +125,8 @@ fn read(paths: &[PathBuf], root: Option<&Path>) -> Result<(Subjects, Subjects)> 
     if !has_folder {
         // A lone file stands in for any other version of the same agent.
         others.retain(|other| asked.iter().all(|subject| subject.name() != other.name()));
-        let roster: Roster = others.into_iter().chain(asked.iter().cloned()).collect();
-        others = roster
+        let profiles: ProfileIndex = others.into_iter().chain(asked.iter().cloned()).collect();
+        others = profiles
             .named_by(&asked)
             .into_values()
             .filter(|other| asked.iter().all(|subject| subject.path != other.path))

@@ -67,13 +67,13 @@ impl Engine {
         let profile = case.subject.valid().filter(|_| case.review.is_sound())?;
         let _place = self.places.acquire().await.ok()?;
         let started = Instant::now();
-        let sitting = Sitting { engine: self, allowance: self.ledger.open_review(), calls: Mutex::default() };
+        let session = ModelSession { engine: self, allowance: self.ledger.open_review(), calls: Mutex::default() };
         let prompt = blind_prompt(profile, case.review, case.rules);
         let blind = async |role| {
             if !case.rerun && case.earlier.iter().any(|attempt| attempt.opinion(role).is_some()) {
                 return Ok(None);
             }
-            let (model, answer) = sitting.ask(role, &prompt, Answer::parse).await?;
+            let (model, answer) = session.ask(role, &prompt, Answer::parse).await?;
             Ok(Some(Opinion { model: model.endpoint.model.clone(), vendor: model.endpoint.vendor.clone(), answer }))
         };
         let (reviewer, checker): (Result<_, Stop>, _) = tokio::join!(blind(Source::Reviewer), blind(Source::Checker));
@@ -90,25 +90,25 @@ impl Engine {
         let so_far = [case.earlier, std::slice::from_ref(&attempt)].concat();
         if let Some(round) = VerdictRound::new(case.subject, case.rules, &so_far).filter(|_| attempt.stopped.is_none())
         {
-            match sitting.ask(Source::Checker, &round.prompt, |text| round.read(text)).await {
+            match session.ask(Source::Checker, &round.prompt, |text| round.read(text)).await {
                 Ok((_, verdicts)) => attempt.verdicts = Some(verdicts),
                 Err(stop) => attempt.stopped = Some(stop),
             }
         }
-        attempt.calls = sitting.calls.into_inner();
+        attempt.calls = session.calls.into_inner();
         attempt.milliseconds = started.elapsed().as_millis() as u64;
         Some(attempt)
     }
 }
 
 /// The calls of one attempt, and what they may still spend.
-struct Sitting<'a> {
+struct ModelSession<'a> {
     engine: &'a Engine,
     allowance: Allowance<'a>,
     calls: Mutex<Vec<Call>>,
 }
 
-impl<'a> Sitting<'a> {
+impl<'a> ModelSession<'a> {
     /// Asks the role's endpoint, retrying what may pass, and then its fallback.
     async fn ask<T>(
         &self,

@@ -1,6 +1,6 @@
 //! A thin wrapper over git2.
 
-mod line;
+mod mainline;
 mod remote;
 mod tree;
 
@@ -10,7 +10,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 pub use git2::Oid;
 use git2::Repository;
-pub use line::Line;
+pub use mainline::Mainline;
 use parking_lot::Mutex;
 pub use remote::Remote;
 pub use tree::{Entry, Kind, PathDiff, Scope};

@@ -67,16 +67,16 @@ impl Remote {
             let mut options = FetchOptions::new();
             options.remote_callbacks(callbacks).custom_headers(&[&remote.authorization()])?.proxy_options(proxy());
             options.follow_redirects(RemoteRedirect::None).download_tags(AutotagOption::None).update_fetchhead(false);
-            let landings: Vec<_> = (0..wanted.len()).map(|index| format!("refs/wanted/{index}")).collect();
+            let destinations: Vec<_> = (0..wanted.len()).map(|index| format!("refs/wanted/{index}")).collect();
             let refspecs: Vec<_> =
-                wanted.iter().zip(&landings).map(|(name, landing)| format!("+{name}:{landing}")).collect();
+                wanted.iter().zip(&destinations).map(|(name, destination)| format!("+{name}:{destination}")).collect();
             let downloaded = origin.fetch(&refspecs, Some(&mut options), None);
             drop(options);
             if too_large {
                 bail!("the download is larger than the limit of {} MiB", most_bytes >> 20);
             }
             downloaded?;
-            let tips: Vec<_> = landings.iter().map(|landing| scratch.refname_to_id(landing).ok()).collect();
+            let tips: Vec<_> = destinations.iter().map(|destination| scratch.refname_to_id(destination).ok()).collect();
             for (name, tip) in wanted.iter().zip(&tips).filter_map(|(name, tip)| Some((remembered(name)?, (*tip)?))) {
                 if repository.refname_to_id(&name).ok() != Some(tip) {
                     // Only a hint: without it the next fetch is larger, and no less right.

@@ -4,7 +4,7 @@ mod reader;
 mod writer;
 
 pub use reader::{Entry, Foreign, Log, Tampered, record_at};
-pub use writer::{Draft, Pen, agent_path};
+pub use writer::{Draft, LogWriter, agent_path};
 
 /// Always used in full, because a tag with the short name would shadow the branch.
 pub const LOG_REF: &str = "refs/heads/countersign/log";

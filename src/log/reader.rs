@@ -12,7 +12,7 @@ use super::RECORD_FILE;
 use crate::approval::SIGNERS_PATH;
 use crate::crypto::{AllowedSigners, LOG_PRINCIPAL, Namespace, Signature};
 use crate::document::{MAX_FILE_BYTES, decode};
-use crate::git::{Kind, Line, Oid, Repo};
+use crate::git::{Kind, Mainline, Oid, Repo};
 use crate::record::{History, Record};
 
 const MAX_RECORD_BYTES: usize = 128 << 20;
@@ -76,7 +76,7 @@ impl Log {
 
     /// The log at `tip`, for a command in someone's clone. What was verified is remembered under
     /// `name` in the git folder, so the next run reads only what is new.
-    pub fn read_cached(repo: &Repo, line: &Line, tip: Oid, name: &str) -> Result<Self> {
+    pub fn read_cached(repo: &Repo, line: &Mainline, tip: Oid, name: &str) -> Result<Self> {
         const WORTH_SAVING: usize = 50;
         let path = repo.git_dir().join(format!("countersign-{name}.json"));
         let mut log = Self::from_cache(&path);
@@ -107,7 +107,7 @@ impl Log {
     }
 
     /// The position on `line` of the newest base that a record has named.
-    pub fn base_position(&self, line: &Line) -> Result<usize, Tampered> {
+    pub fn base_position(&self, line: &Mainline) -> Result<usize, Tampered> {
         self.last_own
             .as_ref()
             .map_or(Ok(0), |(_, base)| line.find(base).ok_or_else(|| Tampered::BaseGone(base.clone())))
@@ -121,7 +121,7 @@ impl Log {
     pub fn advance(
         &mut self,
         repo: &Repo,
-        line: &Line,
+        line: &Mainline,
         tip: Oid,
         mut observe: impl FnMut(&Entry, &History),
     ) -> Result<()> {
@@ -161,7 +161,7 @@ impl Log {
     }
 
     /// The entry, or why the commit is foreign.
-    fn vouch(&mut self, repo: &Repo, line: &Line, commit: Oid, opened: Opened) -> Result<Result<Entry, String>> {
+    fn vouch(&mut self, repo: &Repo, line: &Mainline, commit: Oid, opened: Opened) -> Result<Result<Entry, String>> {
         let (signature, record) = match opened {
             Ok(signed) => signed,
             Err(cause) => return Ok(Err(cause)),

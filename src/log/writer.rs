@@ -5,7 +5,7 @@ use git2::{FileMode, Repository, Tree};
 
 use super::{Log, RECORD_FILE};
 use crate::crypto::{LOG_PRINCIPAL, LogKey, Namespace};
-use crate::git::{Line, Oid, Repo};
+use crate::git::{Mainline, Oid, Repo};
 use crate::record::{Event, Record};
 
 const STATEMENT_FILES: [&str; 2] = ["statement.txt", "statement.sig"];
@@ -30,7 +30,7 @@ pub fn agent_path(name: &str) -> String {
 
 impl Log {
     /// Refuses a record that a reader would skip.
-    pub fn check_writable(&mut self, repo: &Repo, line: &Line, key: &LogKey, record: &Record) -> Result<()> {
+    pub fn check_writable(&mut self, repo: &Repo, line: &Mainline, key: &LogKey, record: &Record) -> Result<()> {
         let position =
             line.find(&record.base).filter(|position| self.base_position(line).is_ok_and(|floor| floor <= *position));
         let position = position.context("the default branch moved while a decision was being recorded")?;
@@ -44,19 +44,19 @@ impl Log {
     }
 
     /// Where new commits start from.
-    pub fn pen(&self) -> Pen {
-        Pen { parent: self.tip(), files_of: self.last_own() }
+    pub fn writer(&self) -> LogWriter {
+        LogWriter { parent: self.tip(), files_of: self.last_own() }
     }
 }
 
 /// Writes commits after the log's tip, on the files of its last own commit, which sheds whatever
 /// a foreign commit added.
-pub struct Pen {
+pub struct LogWriter {
     parent: Option<Oid>,
     files_of: Option<Oid>,
 }
 
-impl Pen {
+impl LogWriter {
     pub fn write(&mut self, repo: &Repo, key: &LogKey, draft: &Draft) -> Result<Oid> {
         let commit = repo.with(|repository| {
             let tree = self.tree(repository, draft)?;

@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Event, Reviewed};
 use crate::approval::{
-    Account, Change, Denial, Endorsement, Governance, Ground, Objection, Outcome, Seating, Withdrawal, least_tier,
+    Account, Approvals, Change, Denial, DenialReason, Endorsement, Governance, Objection, Outcome, Withdrawal,
+    least_tier,
 };
 use crate::crypto::Digest;
 use crate::review::{Involvement, Raise};
@@ -122,27 +123,27 @@ impl PullHistory {
     }
 
     /// The recorded approvals that hold for `review` under `governance`, and whose do not.
-    pub fn seating(
+    pub fn approvals(
         &self,
         repository: &str,
         number: u64,
         review: &LastReview,
         governance: &Governance,
-    ) -> (Seating, Vec<(&str, Ground)>) {
+    ) -> (Approvals, Vec<(&str, DenialReason)>) {
         let (valid, invalid) = self.approvals.iter().partition_map(|approval| {
             let is_author = review.author.as_ref().is_some_and(|author| author.id == approval.account.id);
             let checked = approval
                 .check_signature(governance.signers())
                 .and_then(|()| approval.check_approves(repository, number, &review.outcome, governance));
-            match checked.err().or(is_author.then_some(Ground::Opened)) {
+            match checked.err().or(is_author.then_some(DenialReason::Opened)) {
                 None => Either::Left(approval.clone()),
                 Some(ground) => Either::Right((approval.account.login.as_str(), ground)),
             }
         });
-        (Seating::new(&review.outcome, governance, valid), invalid)
+        (Approvals::new(&review.outcome, governance, valid), invalid)
     }
 
-    pub fn denial_of(&self, statement: Digest) -> Option<&Ground> {
+    pub fn denial_of(&self, statement: Digest) -> Option<&DenialReason> {
         self.denials.iter().rev().find(|denial| denial.statement == Some(statement)).map(|denial| &denial.ground)
     }
 
@@ -154,7 +155,7 @@ impl PullHistory {
         number: u64,
         change: &Change,
         before: &Governance,
-    ) -> Result<Seating, String> {
+    ) -> Result<Approvals, String> {
         if self.merged {
             return Err("its pull request's approvals were used by an earlier commit".into());
         }
@@ -170,12 +171,14 @@ impl PullHistory {
         if let Some(objection) = self.objections.first() {
             return Err(format!("{} had requested changes", objection.account.login));
         }
-        let (seating, invalid) = self.seating(repository, number, review, before);
+        let (approvals, invalid) = self.approvals(repository, number, review, before);
         let invalid = invalid.first().map(|(login, ground)| format!("; {login}'s approval is invalid: {ground}"));
-        match seating.open.first() {
-            _ if seating.tier == Tier::Four => Err("it is Tier 4".into()),
-            Some(seat) => Err(format!("{} had not signed{}", seat.role.title(), invalid.unwrap_or_default())),
-            None => Ok(seating),
+        match approvals.open.first() {
+            _ if approvals.tier == Tier::Four => Err("it is Tier 4".into()),
+            Some(requirement) => {
+                Err(format!("{} had not signed{}", requirement.role.title(), invalid.unwrap_or_default()))
+            }
+            None => Ok(approvals),
         }
     }
 }

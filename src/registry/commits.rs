@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use crate::approval::{Content, FileChange, Governance, Snapshot, is_governed, is_profile, may_hold_governed};
 use crate::document::MAX_FILE_BYTES;
-use crate::git::{Entry, Kind, Line, Oid, PathDiff, Repo, Scope};
+use crate::git::{Entry, Kind, Mainline, Oid, PathDiff, Repo, Scope};
 
 /// The most governed files, and bytes of them, in one pull request.
 pub const MOST_FILES: usize = 1000;
@@ -108,14 +108,14 @@ pub fn committee_before(repo: &Repo, commit: Oid) -> Result<Arc<Governance>> {
     loop {
         earlier = *repo.parents(earlier)?.first().context("no commit before this one has a policy and signers")?;
         let governance = governance_at(repo, earlier)?;
-        if governance.can_seat_a_committee() {
+        if governance.has_a_committee() {
             return Ok(governance);
         }
     }
 }
 
 /// The position of the first commit with a policy and a key for the log: no gate could run before it.
-pub fn root_of_trust(repo: &Repo, line: &Line) -> Result<Option<usize>> {
+pub fn root_of_trust(repo: &Repo, line: &Mainline) -> Result<Option<usize>> {
     for (position, commit) in line.commits().iter().enumerate() {
         if repo.entry(*commit, crate::approval::POLICY_PATH)?.is_some()
             && governance_at(repo, *commit)?.signers().has_log_key()

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::escape::{line, prose};
 use super::{PullView, notes};
-use crate::approval::{Models, Standing};
+use crate::approval::{GateState, Models};
 use crate::crypto::Digest;
 use crate::rules::{Finding, Severity};
 use crate::text::shorten;
@@ -86,15 +86,16 @@ impl Check {
 impl PullView<'_> {
     pub fn check(&self) -> Check {
         // The pull requests share the check, so each must say exactly the same in it.
-        if let Standing::SharedHead(_) = self.standing {
+        if let GateState::SharedHead(_) = self.state {
             return Check { summary: self.next_step(), ..Check::failure(&self.headline(), "", "") };
         }
-        let conclusion = match self.standing {
-            Standing::NothingGoverned | Standing::Approved => Some(Conclusion::Success),
-            Standing::Models(Models::Running) => None,
-            Standing::AwaitingSignatures | Standing::Behind | Standing::Draft | Standing::Models(Models::NotAsked) => {
-                Some(Conclusion::ActionRequired)
-            }
+        let conclusion = match self.state {
+            GateState::NothingGoverned | GateState::Approved => Some(Conclusion::Success),
+            GateState::Models(Models::Running) => None,
+            GateState::AwaitingSignatures
+            | GateState::Behind
+            | GateState::Draft
+            | GateState::Models(Models::NotAsked) => Some(Conclusion::ActionRequired),
             _ => Some(Conclusion::Failure),
         };
         Check {

@@ -4,7 +4,7 @@ use super::Report;
 use super::escape::{code, prose};
 use super::markdown::{self, Blocks};
 use super::notes;
-use crate::approval::{Decision, Endorsement, Models, Outcome, Proposal, Role, Seat, Standing, Tally};
+use crate::approval::{Decision, Endorsement, GateState, Models, Outcome, Proposal, Requirement, Role, Tally};
 use crate::review::AgentReview;
 use crate::rules::Tier;
 use crate::text::{count, listed};
@@ -15,7 +15,7 @@ pub struct PullView<'a> {
     pub proposal: &'a Proposal,
     pub outcome: &'a Outcome,
     pub tally: &'a Tally,
-    pub standing: &'a Standing,
+    pub state: &'a GateState,
     /// Ways in which GitHub is not enforcing the gate.
     pub unenforced: &'a [String],
     /// The address of the evidence pack, once the log holds it.
@@ -26,27 +26,28 @@ impl PullView<'_> {
     /// One line, made only of our own words.
     pub fn headline(&self) -> String {
         let only_removes =
-            self.tally.seating.tier == Tier::One && self.outcome.change.0.iter().all(|changed| changed.new.is_none());
-        let tier = if only_removes { "Removal".into() } else { format!("Tier {}", self.tally.seating.tier) };
-        match self.standing {
-            Standing::NothingGoverned => "No governed file changes".into(),
-            Standing::Approved => format!("{tier}: approved, and ready to merge"),
-            Standing::SharedHead(_) => "Blocked: several pull requests share this commit".into(),
-            Standing::Faulty if self.proposal.reviews().any(AgentReview::holds_secret) => {
+            self.tally.approvals.tier == Tier::One && self.outcome.change.0.iter().all(|changed| changed.new.is_none());
+        let tier = if only_removes { "Removal".into() } else { format!("Tier {}", self.tally.approvals.tier) };
+        match self.state {
+            GateState::NothingGoverned => "No governed file changes".into(),
+            GateState::Approved => format!("{tier}: approved, and ready to merge"),
+            GateState::SharedHead(_) => "Blocked: several pull requests share this commit".into(),
+            GateState::Faulty if self.proposal.reviews().any(AgentReview::holds_secret) => {
                 "Blocked: a profile holds a secret".into()
             }
-            Standing::Faulty => "Blocked: the change has errors".into(),
-            Standing::TierFour => "Tier 4: cannot merge".into(),
-            Standing::Unowned => format!("{tier}: no team answers for a changed path"),
-            Standing::Draft => format!("{tier} by the rules: waiting until the draft is ready"),
-            Standing::Models(Models::Running) => format!("{tier} by the rules: the models are reviewing"),
-            Standing::Models(Models::NotAsked) => format!("{tier} by the rules: an approver must ask for the models"),
-            Standing::Models(_) => format!("{tier} so far: the models' review is incomplete"),
-            Standing::UnknownPushers => format!("{tier}: blocked, because GitHub does not say who pushed"),
-            Standing::Objected => format!("{tier}: changes requested"),
-            Standing::Behind => "Update the branch".into(),
-            Standing::AwaitingSignatures => {
-                let mut roles: Vec<_> = self.tally.seating.open.iter().map(|seat| seat.role.title()).collect();
+            GateState::Faulty => "Blocked: the change has errors".into(),
+            GateState::TierFour => "Tier 4: cannot merge".into(),
+            GateState::Unowned => format!("{tier}: no team answers for a changed path"),
+            GateState::Draft => format!("{tier} by the rules: waiting until the draft is ready"),
+            GateState::Models(Models::Running) => format!("{tier} by the rules: the models are reviewing"),
+            GateState::Models(Models::NotAsked) => format!("{tier} by the rules: an approver must ask for the models"),
+            GateState::Models(_) => format!("{tier} so far: the models' review is incomplete"),
+            GateState::UnknownPushers => format!("{tier}: blocked, because GitHub does not say who pushed"),
+            GateState::Objected => format!("{tier}: changes requested"),
+            GateState::Behind => "Update the branch".into(),
+            GateState::AwaitingSignatures => {
+                let mut roles: Vec<_> =
+                    self.tally.approvals.open.iter().map(|requirement| requirement.role.title()).collect();
                 roles.dedup();
                 format!("{tier}: waiting for {}", roles.join(", then "))
             }
@@ -55,42 +56,42 @@ impl PullView<'_> {
 
     pub(super) fn next_step(&self) -> String {
         let number = self.number;
-        let step = match self.standing {
-            Standing::NothingGoverned => return "This pull request touches no profile, policy, key, rule or CODEOWNERS file.".into(),
-            Standing::Approved => "merge it. The signatures are in the decision log.".into(),
-            Standing::SharedHead(numbers) => format!("close all but one of pull requests {}, or push a new commit to this one. GitHub gives them a single check.", listed(numbers)),
-            Standing::Faulty => "the author mends what is listed below, and pushes again.".into(),
-            Standing::TierFour if self.tally.committee.last().is_some_and(|outcome| outcome.signed.statement.decision != Decision::Reject) => {
+        let step = match self.state {
+            GateState::NothingGoverned => return "This pull request touches no profile, policy, key, rule or CODEOWNERS file.".into(),
+            GateState::Approved => "merge it. The signatures are in the decision log.".into(),
+            GateState::SharedHead(numbers) => format!("close all but one of pull requests {}, or push a new commit to this one. GitHub gives them a single check.", listed(numbers)),
+            GateState::Faulty => "the author mends what is listed below, and pushes again.".into(),
+            GateState::TierFour if self.tally.committee.last().is_some_and(|outcome| outcome.signed.statement.decision != Decision::Reject) => {
                 "an administrator merges by bypassing the ruleset, under the committee's exception. The check stays red.".into()
             }
-            Standing::TierFour => { let pack = self.pack_url.as_ref().map_or("An evidence pack".into(), |url| format!("The [evidence pack]({url})"));
+            GateState::TierFour => { let pack = self.pack_url.as_ref().map_or("An evidence pack".into(), |url| format!("The [evidence pack]({url})"));
                 format!("the author changes the agent so that its tier falls. Nobody can approve Tier 4. {pack} goes to the review committee, whose members record an outcome with `countersign committee {number}`.")
             }
-            Standing::Unowned => {
-                let unowned = self.tally.seating.open.iter().filter(|seat| seat.teams.is_empty());
-                let gaps = listed(unowned.map(|seat| format!("{} for {}", seat.role.title(), paths(seat))));
+            GateState::Unowned => {
+                let unowned = self.tally.approvals.open.iter().filter(|requirement| requirement.teams.is_empty());
+                let gaps = listed(unowned.map(|requirement| format!("{} for {}", requirement.role.title(), paths(requirement))));
                 format!("in a separate pull request, give CODEOWNERS a team that the policy lists as {gaps}.")
             }
-            Standing::Draft => "the author marks it ready for review, which brings in the models and the approvers.".into(),
-            Standing::Models(Models::Running) => "nothing yet. The rules' findings are below, and the models' will follow.".into(),
-            Standing::Models(Models::WillRetry) => "nothing yet. The service tries again by itself; **Ask the models** on the check tries now.".into(),
-            Standing::Models(Models::NotAsked) => "the author has no write access, so an approver presses **Ask the models** on the check.".into(),
-            Standing::Models(Models::NotConfigured) => "the operator adds `models` to the service's configuration, since the policy requires them.".into(),
-            Standing::Models(_) => "once the cause below is mended, anyone with write access presses **Re-run** on the check.".into(),
-            Standing::UnknownPushers => "someone who will not sign pushes this change to a branch of the registry itself, and opens it from there.".into(),
-            Standing::Objected => "the author answers the request for changes. It stands until the same person approves, or it is dismissed.".into(),
-            Standing::Behind => "the author presses **Update branch**. Signatures stay valid if the change and its review stay the same.".into(),
-            Standing::AwaitingSignatures => return self.signing_step(),
+            GateState::Draft => "the author marks it ready for review, which brings in the models and the approvers.".into(),
+            GateState::Models(Models::Running) => "nothing yet. The rules' findings are below, and the models' will follow.".into(),
+            GateState::Models(Models::WillRetry) => "nothing yet. The service tries again by itself; **Ask the models** on the check tries now.".into(),
+            GateState::Models(Models::NotAsked) => "the author has no write access, so an approver presses **Ask the models** on the check.".into(),
+            GateState::Models(Models::NotConfigured) => "the operator adds `models` to the service's configuration, since the policy requires them.".into(),
+            GateState::Models(_) => "once the cause below is mended, anyone with write access presses **Re-run** on the check.".into(),
+            GateState::UnknownPushers => "someone who will not sign pushes this change to a branch of the registry itself, and opens it from there.".into(),
+            GateState::Objected => "the author answers the request for changes. It stands until the same person approves, or it is dismissed.".into(),
+            GateState::Behind => "the author presses **Update branch**. Signatures stay valid if the change and its review stay the same.".into(),
+            GateState::AwaitingSignatures => return self.signing_step(),
         };
         format!("**Next:** {step}")
     }
 
     fn signing_step(&self) -> String {
-        let seats: Vec<_> = self.tally.seating.next().collect();
-        let who = seats.iter().map(|seat| {
-            let teams = seat.teams.iter().map(|team| code(&team.to_string())).collect::<Vec<_>>().join(" or ");
-            if seats.len() > 1 {
-                format!("a member of {teams} (for {})", paths(seat))
+        let requirements: Vec<_> = self.tally.approvals.next().collect();
+        let who = requirements.iter().map(|requirement| {
+            let teams = requirement.teams.iter().map(|team| code(&team.to_string())).collect::<Vec<_>>().join(" or ");
+            if requirements.len() > 1 {
+                format!("a member of {teams} (for {})", paths(requirement))
             } else {
                 format!("a member of {teams}")
             }
@@ -170,12 +171,11 @@ impl PullView<'_> {
         let objections = tally.objections.iter().map(|objection| {
             format!("{} requests changes{}", code(&objection.account.login), because(&objection.reason))
         });
-        let has_signed = |login: &str| tally.seating.counted.iter().any(|approval| approval.account.login == login);
-        let denials = tally
-            .denials
-            .iter()
-            .rev()
-            .filter(|denial| !has_signed(denial.who()) || denial.ground == crate::approval::Ground::SamePerson);
+        let has_signed = |login: &str| tally.approvals.counted.iter().any(|approval| approval.account.login == login);
+        let denials =
+            tally.denials.iter().rev().filter(|denial| {
+                !has_signed(denial.who()) || denial.ground == crate::approval::DenialReason::SamePerson
+            });
         let denials = denials.map(|denial| {
             format!("The approval by {} does not count: {}.", code(denial.who()), prose(&denial.ground.to_string()))
         });
@@ -183,7 +183,7 @@ impl PullView<'_> {
         let withdrawals =
             withdrawals.map(|withdrawal| format!("The approval by {} was withdrawn.", code(&withdrawal.account.login)));
         let mut rows: Vec<_> = tally
-            .seating
+            .approvals
             .counted
             .iter()
             .chain(&tally.committee)
@@ -239,7 +239,7 @@ impl PullView<'_> {
     }
 }
 
-fn paths(seat: &Seat) -> String {
-    let more = (seat.paths.len() > 2).then(|| format!("{} more", seat.paths.len() - 2));
-    listed(seat.paths.iter().take(2).map(|path| code(path)).chain(more))
+fn paths(requirement: &Requirement) -> String {
+    let more = (requirement.paths.len() > 2).then(|| format!("{} more", requirement.paths.len() - 2));
+    listed(requirement.paths.iter().take(2).map(|path| code(path)).chain(more))
 }

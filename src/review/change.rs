@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::{AgentReview, Difference, Involvement, review_rules};
-use crate::rules::{Network, Roster, RuleSet, Subject, Tier};
+use crate::rules::{Network, ProfileIndex, RuleSet, Subject, Tier};
 
 /// A profile's path and its new content; `None` deletes it.
 pub type Edit = (String, Option<Arc<Subject>>);
@@ -21,7 +21,7 @@ pub struct Affected {
 }
 
 /// Reviews `edits` to `base` by the rules. Only agents connected to an edit are looked at.
-pub fn affected(rules: &RuleSet, base: &Roster, edits: &[Edit]) -> Vec<Affected> {
+pub fn affected(rules: &RuleSet, base: &ProfileIndex, edits: &[Edit]) -> Vec<Affected> {
     let edited: HashSet<_> = edits.iter().map(|(path, _)| path.as_str()).collect();
     let old_versions: Vec<_> = edits.iter().filter_map(|(path, _)| base.at(path)).collect();
     let new_versions: Vec<_> = edits.iter().filter_map(|(_, subject)| subject.as_ref()).collect();
@@ -123,8 +123,12 @@ impl Change<'_> {
 }
 
 /// The agents whose tier differs between two rule sets: before and after, by name.
-pub fn tier_changes(roster: &Roster, old: &RuleSet, new: &RuleSet) -> BTreeMap<String, (Option<Tier>, Option<Tier>)> {
-    let network = Network::new(roster.all().cloned());
+pub fn tier_changes(
+    profiles: &ProfileIndex,
+    old: &RuleSet,
+    new: &RuleSet,
+) -> BTreeMap<String, (Option<Tier>, Option<Tier>)> {
+    let network = Network::new(profiles.all().cloned());
     let changes = network.subjects().par_iter().enumerate().filter_map(|(agent, subject)| {
         let tiers = (old.tier(&network, agent), new.tier(&network, agent));
         (tiers.0 != tiers.1).then_some((subject.name()?.to_owned(), tiers))

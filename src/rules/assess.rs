@@ -6,8 +6,8 @@ use std::collections::{BTreeMap, HashSet};
 use serde::{Deserialize, Serialize};
 
 use super::condition::{Answer, Scope};
+use super::evidence::{self, Item};
 use super::facts::{PowerFacts, ToolFacts};
-use super::pointing::{self, Item};
 use super::power::Trait;
 use super::reach::Entry;
 use super::rule::Over;
@@ -65,7 +65,7 @@ impl RuleSet {
         result.findings.extend(screens::secret_finding(subject));
         if let Some(profile) = subject.valid() {
             result.findings.extend(screens::run(subject, profile));
-            result.gaps.extend(pointing::unknown_values(subject, profile));
+            result.gaps.extend(evidence::unknown_values(subject, profile));
             result.route = network.route(agent);
         }
         result.findings.sort_by_key(|finding| (Reverse(finding.severity), finding.category));
@@ -156,7 +156,7 @@ impl<'a> Run<'a> {
         if items.is_empty() || outranked {
             return items;
         }
-        let evidence = pointing::evidence(self.network, self.agent, rule, &items);
+        let evidence = evidence::evidence(self.network, self.agent, rule, &items);
         match &rule.effect {
             Effect::Tier(tier) => self.result.reasons.push(TierReason {
                 criterion: rule.id.clone(),
@@ -207,7 +207,7 @@ impl<'a> Run<'a> {
                 Answer::Needs(field) => self
                     .result
                     .gaps
-                    .extend(items.filter_map(|item| pointing::gap(self.network, self.agent, rule, *item, &field))),
+                    .extend(items.filter_map(|item| evidence::gap(self.network, self.agent, rule, *item, &field))),
                 Answer::Failed(cause) => {
                     self.result
                         .errors

@@ -2,14 +2,14 @@
 
 mod assess;
 mod condition;
+mod evidence;
 mod examples;
 mod facts;
 mod finding;
+mod index;
 mod lower;
-mod pointing;
 mod power;
 mod reach;
-mod roster;
 mod rule;
 mod screens;
 mod set;
@@ -19,9 +19,9 @@ mod typecheck;
 pub use assess::{Assessment, TierReason};
 pub use examples::failed_examples;
 pub use finding::*;
+pub use index::ProfileIndex;
 pub use lower::{Lowering, lowerings};
 pub use reach::{Network, Route};
-pub use roster::Roster;
 pub use rule::{Effect, Examples, Rule, RuleFile};
 pub use screens::{SCREENS, Screen, secrets};
 pub use set::RuleSet;

@@ -8,7 +8,7 @@ use anyhow::Result;
 use parking_lot::Mutex;
 use tokio::time::Instant;
 
-use super::Site;
+use super::RepoService;
 use crate::github::CheckRun;
 use crate::report::Check;
 
@@ -53,7 +53,7 @@ impl Checks {
     }
 }
 
-impl Site {
+impl RepoService {
     /// The conclusion of our latest run on `commit`: `None` if there is none, or it is in progress.
     pub(super) async fn conclusion(&self, commit: &str) -> Result<Option<String>> {
         let state = self.checks.on(commit);

@@ -2,9 +2,9 @@
 
 use anyhow::Result;
 
-use super::Site;
+use super::RepoService;
 use super::gather::Judged;
-use crate::approval::{Ground, PullReview, Role, Standing};
+use crate::approval::{DenialReason, GateState, PullReview, Role};
 use crate::github::{Repository, status_of};
 use crate::report::{self, Comment};
 
@@ -12,7 +12,7 @@ const TIER_FOUR_LABEL: &str = "tier-4";
 /// GitHub takes no more teams in one request.
 const MOST_TEAMS: usize = 15;
 
-impl Site {
+impl RepoService {
     pub(super) async fn comment(&self, judged: &Judged) -> Result<()> {
         if !judged.is_settled() {
             return Ok(());
@@ -42,8 +42,10 @@ impl Site {
 
     async fn call_on_teams(&self, repository: &Repository, judged: &Judged) -> Result<()> {
         let Judged { pull, tally, outcome, .. } = judged;
-        let teams: Vec<_> = match judged.standing {
-            Standing::AwaitingSignatures => tally.seating.next().flat_map(|seat| &seat.teams).collect(),
+        let teams: Vec<_> = match judged.state {
+            GateState::AwaitingSignatures => {
+                tally.approvals.next().flat_map(|requirement| &requirement.teams).collect()
+            }
             _ if judged.goes_to_committee() && tally.committee.is_empty() => {
                 judged.governance.teams_in(Role::Committee).iter().collect()
             }
@@ -90,17 +92,17 @@ async fn post(repository: &Repository, judged: &Judged, comment: &Comment) -> Re
 
 /// An edit to the comment notifies nobody, so an approver who pressed Approve gets a comment of their own.
 async fn tell_those_who_did_not_sign(repository: &Repository, judged: &Judged, ours: &[&PullReview]) -> Result<()> {
-    let teams = judged.tally.seating.open.iter().flat_map(|seat| &seat.teams);
+    let teams = judged.tally.approvals.open.iter().flat_map(|requirement| &requirement.teams);
     let awaited: Vec<_> = teams.filter_map(|team| judged.teams.get(team)).flatten().collect();
     let pressed = |id: u64| {
         judged.tally.denials.iter().any(|denial| {
-            denial.ground == Ground::Unsigned && denial.account.as_ref().is_some_and(|account| account.id == id)
+            denial.ground == DenialReason::Unsigned && denial.account.as_ref().is_some_and(|account| account.id == id)
         })
     };
-    let has_signed = |id: u64| judged.tally.seating.counted.iter().any(|approval| approval.account.id == id);
-    let unsigned = awaited.into_iter().filter(|member| {
-        judged.standing == Standing::AwaitingSignatures && pressed(member.id) && !has_signed(member.id)
-    });
+    let has_signed = |id: u64| judged.tally.approvals.counted.iter().any(|approval| approval.account.id == id);
+    let unsigned = awaited
+        .into_iter()
+        .filter(|member| judged.state == GateState::AwaitingSignatures && pressed(member.id) && !has_signed(member.id));
     let mut hints: std::collections::BTreeSet<_> =
         unsigned.map(|member| report::unsigned_hint(member, judged.pull.number, judged.outcome.has_alarms())).collect();
     hints.retain(|hint| ours.iter().all(|review| !report::is_same_result(&review.body, hint)));

@@ -6,15 +6,15 @@ use anyhow::Result;
 use itertools::Itertools;
 use jiff::Timestamp;
 
-use super::{Site, security};
-use crate::approval::{Endorsement, Ground, Role, Signed, committee_endorsement};
+use super::{RepoService, security};
+use crate::approval::{DenialReason, Endorsement, Role, Signed, committee_endorsement};
 use crate::git::Oid;
 use crate::log::Draft;
 use crate::record::{Event, Record, Unapproved};
 use crate::registry;
 
-impl Site {
-    pub(super) async fn hear_committee(self: &Arc<Self>, base: Oid) -> Result<()> {
+impl RepoService {
+    pub(super) async fn record_rulings(self: &Arc<Self>, base: Oid) -> Result<()> {
         for (commit, bypass) in self.mirror.history(|history| history.unapproved.clone()) {
             let record = |outcome: Endorsement| Record {
                 agents: bypass.agents.clone(),
@@ -46,7 +46,7 @@ impl Site {
         let outcomes = comments.iter().filter_map(|comment| {
             let ground = match committee_endorsement(comment, &self.name, commit, bypass.change, &before, &teams) {
                 Ok(outcome) if !had_a_hand(outcome.account.id) => return Some(outcome),
-                judged => judged.err().unwrap_or(Ground::Contributed),
+                judged => judged.err().unwrap_or(DenialReason::Contributed),
             };
             if self.is_first(&(commit, comment.id, &ground)) {
                 security::denied(&self.name, None, comment.account.as_ref(), &ground);

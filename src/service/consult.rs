@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::Site;
+use super::RepoService;
 use super::queue::{Job, Next};
 use crate::approval::{Account, Models, Proposal, Teams};
 use crate::crypto::Digest;
@@ -19,7 +19,7 @@ use crate::rules::RuleSet;
 const MODEL_PATIENCE: u32 = 30;
 
 /// One agent on its way to the models.
-struct Errand {
+struct ModelTask {
     number: u64,
     content: Digest,
     /// Its review by the rules alone.
@@ -30,7 +30,7 @@ struct Errand {
     rerun: bool,
 }
 
-impl Site {
+impl RepoService {
     /// Adds the log's knowledge to `proposal`, and starts whatever model calls are due. `wanted`
     /// says whether the author can write and who the approvers are; it is `None` if no call may be made.
     pub(super) fn bring_in_models(
@@ -82,7 +82,7 @@ impl Site {
                 _ => {
                     consulting.insert(content, [pull.number].into());
                     let earlier = attempts.map(|attempts| attempts.all.clone()).unwrap_or_default();
-                    let errand = Errand {
+                    let task = ModelTask {
                         number: pull.number,
                         content,
                         agent,
@@ -91,7 +91,7 @@ impl Site {
                         asked_by: asker.clone(),
                         rerun: is_complete,
                     };
-                    tokio::spawn(self.clone().run_errand(errand, self.shared.queue.busy()));
+                    tokio::spawn(self.clone().run_task(task, self.shared.queue.busy()));
                     Models::Running
                 }
             };
@@ -100,8 +100,8 @@ impl Site {
         (models, next)
     }
 
-    async fn run_errand(self: Arc<Self>, errand: Errand, _busy: super::queue::Busy) {
-        let Errand { number, content, agent, rules, earlier, asked_by, rerun } = errand;
+    async fn run_task(self: Arc<Self>, task: ModelTask, _busy: super::queue::Busy) {
+        let ModelTask { number, content, agent, rules, earlier, asked_by, rerun } = task;
         let case = Case { subject: &agent.subject, review: &agent.review, rules: &rules, earlier: &earlier, rerun };
         let attempt = match &self.shared.engine {
             Some(engine) => engine.consult(case).await,

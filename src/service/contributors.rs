@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use anyhow::{Result, ensure};
 
-use super::Site;
+use super::RepoService;
 use super::gather::MOST_FETCHED;
 use crate::approval::{Account, Involved, PullReview, Signed};
 use crate::git::{Oid, Repo};
@@ -16,7 +16,7 @@ use crate::registry;
 const MOST_COMMITS: usize = 250;
 const MOST_PUSH_PAGES: usize = 10;
 
-impl Site {
+impl RepoService {
     /// `None` if GitHub does not say who pushed. Both lists are read even before anyone signs, so
     /// that a signature costs only conditional requests.
     pub(super) async fn involved(&self, pull: &Pull, base: Oid, reviews: &[PullReview]) -> Result<Option<Involved>> {

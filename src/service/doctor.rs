@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::Site;
+use super::RepoService;
 use crate::approval::{CODEOWNERS_PATHS, Governance, ModelUse, POLICY_PATH, Role, SIGNERS_PATH, Snapshot};
 use crate::crypto::{LOG_PRINCIPAL, Namespace};
 use crate::engine::Engine;
@@ -35,14 +35,14 @@ fn unless(holds: bool, fault: &str) -> Option<String> {
 }
 
 /// Every check but the models', which costs money.
-pub async fn examine(site: &Arc<Site>) -> Result<Vec<Diagnosis>> {
+pub async fn examine(site: &Arc<RepoService>) -> Result<Vec<Diagnosis>> {
     let mut found = enforcement(site).await?;
     found.extend(configuration(site).await?);
     Ok(found)
 }
 
 /// Makes sure that reviews can say whether GitHub enforces the gate.
-pub(super) async fn ensure_warnings(site: &Arc<Site>) -> Result<()> {
+pub(super) async fn ensure_warnings(site: &Arc<RepoService>) -> Result<()> {
     if site.unenforced.lock().is_none() {
         let warnings = warnings(&enforcement(site).await?);
         site.unenforced.lock().get_or_insert(warnings);
@@ -51,7 +51,7 @@ pub(super) async fn ensure_warnings(site: &Arc<Site>) -> Result<()> {
 }
 
 /// Runs the checks and logs what fails. Returns whether reviews must now say something else.
-pub(super) async fn refresh_warnings(site: &Arc<Site>) -> Result<bool> {
+pub(super) async fn refresh_warnings(site: &Arc<RepoService>) -> Result<bool> {
     let enforcement = enforcement(site).await?;
     let now = warnings(&enforcement);
     let changed = site.unenforced.lock().replace(now.clone()).is_some_and(|before| before != now);
@@ -67,7 +67,7 @@ fn warnings(enforcement: &[Diagnosis]) -> Vec<String> {
     enforcement.iter().filter_map(|found| Some(found.fault.as_ref()?.0.clone())).collect()
 }
 
-async fn enforcement(site: &Site) -> Result<Vec<Diagnosis>> {
+async fn enforcement(site: &RepoService) -> Result<Vec<Diagnosis>> {
     let repository = &site.connect().await?.repository;
     let (info, branch) = (&site.connect().await?.info, site.default_branch());
     // A plan or a server without rulesets enforces nothing.
@@ -140,7 +140,7 @@ async fn enforcement(site: &Site) -> Result<Vec<Diagnosis>> {
     ])
 }
 
-async fn configuration(site: &Arc<Site>) -> Result<Vec<Diagnosis>> {
+async fn configuration(site: &Arc<RepoService>) -> Result<Vec<Diagnosis>> {
     let installation = site.installation().await?;
     let granted = |name: &str| installation.permissions.get(name).map(String::as_str);
     let missing =
@@ -176,7 +176,7 @@ async fn configuration(site: &Arc<Site>) -> Result<Vec<Diagnosis>> {
     Ok(found)
 }
 
-async fn registry(site: &Site, Snapshot { roster, governance }: &Snapshot) -> Result<Vec<Diagnosis>> {
+async fn registry(site: &RepoService, Snapshot { profiles, governance }: &Snapshot) -> Result<Vec<Diagnosis>> {
     let repository = &site.connect().await?.repository;
     let teams = repository.teams(governance.teams_of(Role::ALL)).await?;
     let githubs: Option<Value> = repository.api.find(&repository.route("/codeowners/errors")).await?;
@@ -185,7 +185,7 @@ async fn registry(site: &Site, Snapshot { roster, governance }: &Snapshot) -> Re
             format!("CODEOWNERS line {}: {}.", error["line"], error["kind"].as_str().unwrap_or("invalid"))
         });
     let standard = [POLICY_PATH, SIGNERS_PATH, CODEOWNERS_PATHS[0], "profiles/new-agent.yaml"];
-    let paths: Vec<_> = standard.into_iter().chain(roster.all().map(|subject| subject.path.as_str())).collect();
+    let paths: Vec<_> = standard.into_iter().chain(profiles.all().map(|subject| subject.path.as_str())).collect();
     let (mut unowned, mut thin) = (Vec::new(), BTreeSet::new());
     let mut seen = BTreeSet::new();
     for (role, path) in paths.iter().flat_map(|path| [Role::Appsec, Role::ModelRisk].map(|role| (role, *path))) {
@@ -259,7 +259,7 @@ fn trial_prompt() -> Prompt {
 }
 
 /// Puts a small profile to every endpoint, fallbacks included.
-pub async fn try_models(site: &Site) -> Option<Diagnosis> {
+pub async fn try_models(site: &RepoService) -> Option<Diagnosis> {
     let (engine, prompt) = (site.shared.engine.as_ref()?, &trial_prompt());
     let endpoints = [Source::Reviewer, Source::Checker]
         .into_iter()

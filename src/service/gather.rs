@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::{Result, anyhow, ensure};
 use jiff::Timestamp;
 
-use super::Site;
+use super::RepoService;
 use super::queue::Next;
 use crate::approval::*;
 use crate::git::Oid;
@@ -29,7 +29,7 @@ pub(super) struct Judged {
     pub teams: Teams,
     pub tally: Tally,
     pub circumstances: Circumstances,
-    pub standing: Standing,
+    pub state: GateState,
     /// When the models should next be tried.
     pub next: Next,
 }
@@ -45,14 +45,14 @@ impl Judged {
     }
 
     pub fn goes_to_committee(&self) -> bool {
-        self.standing == Standing::TierFour
+        self.state == GateState::TierFour
             && self.is_settled()
             && !self.pull.draft
             && !matches!(self.circumstances.models, Models::WillRetry | Models::NotAsked)
     }
 }
 
-impl Site {
+impl RepoService {
     pub(super) async fn judge(self: &Arc<Self>, pull: &Pull, open: &[Pull], base: Oid) -> Result<Judged> {
         let repository = &self.connect().await?.repository;
         let ((mut proposal, governance, branch), reviews, _) = tokio::try_join!(
@@ -88,7 +88,7 @@ impl Site {
             self.bring_in_models(pull, &mut proposal, needs_models, wanted.then_some((author_can_write, &teams)));
         let outcome = Outcome::of(&proposal);
         let known = self.mirror.history(|history| history.pull(pull.number).cloned()).unwrap_or_default();
-        let hearing = Hearing {
+        let inputs = ReviewInputs {
             repository: &self.name,
             number: pull.number,
             governance: &governance,
@@ -102,7 +102,7 @@ impl Site {
             objections: &known.objections,
             now: Timestamp::now(),
         };
-        let tally = hearing.tally();
+        let tally = inputs.tally();
         let sharing: Vec<_> =
             open.iter().filter(|other| other.head.sha == pull.head.sha).map(|other| other.number).collect();
         let circumstances = Circumstances {
@@ -113,7 +113,7 @@ impl Site {
             pushers_known: involved.is_some(),
             models,
         };
-        let standing = decide(&proposal, &tally, &circumstances);
+        let state = decide(&proposal, &tally, &circumstances);
         Ok(Judged {
             pull: pull.clone(),
             base,
@@ -124,7 +124,7 @@ impl Site {
             teams,
             tally,
             circumstances,
-            standing,
+            state,
             next,
         })
     }
@@ -162,8 +162,10 @@ impl Site {
         let mut outcome = Outcome::of(proposal);
         // A signer or a model may raise any path to Tier 3.
         outcome.needs.values_mut().for_each(|tier| *tier = Tier::Three);
-        let mut teams: BTreeSet<_> =
-            all_seats(&outcome, governance, Tier::Three).into_iter().flat_map(|seat| seat.teams).collect();
+        let mut teams: BTreeSet<_> = requirements(&outcome, governance, Tier::Three)
+            .into_iter()
+            .flat_map(|requirement| requirement.teams)
+            .collect();
         let speaks = |review: &PullReview| {
             review.state == ReviewState::ChangesRequested || review.body.contains("Role: committee")
         };

@@ -16,7 +16,7 @@ use secrecy::{ExposeSecret, SecretString};
 use tokio::net::TcpListener;
 
 use super::queue::Job;
-use super::{Shared, Site, security};
+use super::{RepoService, Shared, security};
 use crate::github::webhook::{self, Delivery, Hint};
 use crate::log::LOG_REF;
 
@@ -26,21 +26,21 @@ const MAX_BODY_BYTES: usize = 5 << 20;
 const BODY_TIMEOUT: Duration = Duration::from_secs(10);
 const MOST_DELIVERIES: usize = 10_000;
 
-struct Front {
+struct Webhooks {
     shared: Arc<Shared>,
-    sites: Vec<Arc<Site>>,
+    sites: Vec<Arc<RepoService>>,
     secret: SecretString,
     /// The ids of recent deliveries, in two generations so that the older can be dropped whole.
     seen: Mutex<[HashSet<Box<[u8]>>; 2]>,
 }
 
 /// The public routes, and those for the operator's monitoring.
-pub(super) fn routes(shared: Arc<Shared>, sites: Vec<Arc<Site>>, secret: SecretString) -> (Router, Router) {
-    let front = Arc::new(Front { shared, sites, secret, seen: Mutex::default() });
+pub(super) fn routes(shared: Arc<Shared>, sites: Vec<Arc<RepoService>>, secret: SecretString) -> (Router, Router) {
+    let webhooks = Arc::new(Webhooks { shared, sites, secret, seen: Mutex::default() });
     let health = Router::new().route("/healthz", get(async || "ok\n")).route("/readyz", get(ready));
     (
-        health.clone().route("/webhook", post(receive)).with_state(front.clone()),
-        health.route("/metrics", get(metrics)).with_state(front),
+        health.clone().route("/webhook", post(receive)).with_state(webhooks.clone()),
+        health.route("/metrics", get(metrics)).with_state(webhooks),
     )
 }
 
@@ -50,19 +50,19 @@ pub(super) async fn serve(listener: TcpListener, routes: Router) {
 }
 
 /// Ready once any registry has been read, so that one broken repository does not take the others out of service.
-async fn ready(State(front): State<Arc<Front>>) -> (StatusCode, &'static str) {
-    match !front.shared.queue.is_closed() && front.sites.iter().any(|site| site.ready.load(Ordering::Relaxed)) {
+async fn ready(State(webhooks): State<Arc<Webhooks>>) -> (StatusCode, &'static str) {
+    match !webhooks.shared.queue.is_closed() && webhooks.sites.iter().any(|site| site.ready.load(Ordering::Relaxed)) {
         true => (StatusCode::OK, "ready\n"),
         false => (StatusCode::SERVICE_UNAVAILABLE, "not ready\n"),
     }
 }
 
-async fn metrics(State(front): State<Arc<Front>>) -> impl axum::response::IntoResponse {
-    let Shared { metrics, queue, engine, .. } = &*front.shared;
+async fn metrics(State(webhooks): State<Arc<Webhooks>>) -> impl axum::response::IntoResponse {
+    let Shared { metrics, queue, engine, .. } = &*webhooks.shared;
     metrics.queue.set(queue.length() as i64);
     metrics.spent_today.set(engine.as_ref().map_or(0.0, |engine| engine.ledger.spent_today()));
     for (site, left) in
-        front.sites.iter().filter_map(|site| Some((site, site.connected.get()?.repository.api.quota()?)))
+        webhooks.sites.iter().filter_map(|site| Some((site, site.connected.get()?.repository.api.quota()?)))
     {
         metrics.quota.get_or_create(&[("repository", site.name.clone())]).set(left);
     }
@@ -70,16 +70,16 @@ async fn metrics(State(front): State<Arc<Front>>) -> impl axum::response::IntoRe
 }
 
 async fn receive(
-    State(front): State<Arc<Front>>,
+    State(webhooks): State<Arc<Webhooks>>,
     ConnectInfo(peer): ConnectInfo<SocketAddr>,
     request: Request,
 ) -> (StatusCode, &'static str) {
-    let (status, outcome) = front.receive(peer, request).await;
-    front.shared.metrics.webhook(outcome);
+    let (status, outcome) = webhooks.receive(peer, request).await;
+    webhooks.shared.metrics.webhook(outcome);
     (status, outcome)
 }
 
-impl Front {
+impl Webhooks {
     async fn receive(&self, peer: SocketAddr, request: Request) -> (StatusCode, &'static str) {
         let (head, body) = request.into_parts();
         let header = |name: &str| head.headers.get(name).map_or(&[][..], |value| value.as_bytes());
@@ -115,8 +115,9 @@ impl Front {
     }
 
     fn dispatch(&self, delivery: Delivery) -> (StatusCode, &'static str) {
-        let is_for =
-            |site: &&Arc<Site>| delivery.repository.as_ref().is_none_or(|name| site.name.eq_ignore_ascii_case(name));
+        let is_for = |site: &&Arc<RepoService>| {
+            delivery.repository.as_ref().is_none_or(|name| site.name.eq_ignore_ascii_case(name))
+        };
         let sites: Vec<_> = self.sites.iter().filter(is_for).collect();
         if sites.is_empty() {
             security::unknown_repository(delivery.repository.as_deref().unwrap_or_default());
@@ -132,7 +133,7 @@ impl Front {
     }
 }
 
-fn jobs(site: &Site, delivery: &Delivery) -> Vec<Job> {
+fn jobs(site: &RepoService, delivery: &Delivery) -> Vec<Job> {
     let sender = delivery.sender.as_ref();
     // What we did ourselves is no news.
     if sender.zip(site.connected.get()).is_some_and(|(sender, connected)| sender.login == connected.bot) {

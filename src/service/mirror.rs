@@ -9,11 +9,11 @@ use anyhow::{Context, Result, anyhow};
 use parking_lot::{Mutex, RwLock};
 use tokio::sync::oneshot;
 
-use super::fresh::Fresh;
-use super::{Site, security};
+use super::single_flight::SingleFlight;
+use super::{RepoService, security};
 use crate::approval::Snapshot;
 use crate::crypto::LogKey;
-use crate::git::{Line, Oid, Repo};
+use crate::git::{Mainline, Oid, Repo};
 use crate::github::Window;
 use crate::log::{Draft, LOG_REF, Log, Tampered};
 use crate::record::{Event, History};
@@ -26,7 +26,7 @@ const SAVE_EVERY: usize = 200;
 
 #[derive(Default)]
 pub(super) struct State {
-    pub line: Line,
+    pub line: Mainline,
     pub log: Log,
 }
 
@@ -37,7 +37,7 @@ pub(super) struct Mirror {
     pub state: Arc<RwLock<State>>,
     pub key: Arc<LogKey>,
     snapshots: Arc<Snapshots>,
-    synced: Fresh<Oid>,
+    synced: SingleFlight<Oid>,
     cache: PathBuf,
     saved_length: AtomicUsize,
     spend_counted: AtomicBool,
@@ -53,10 +53,10 @@ impl Mirror {
         Ok(Self {
             repo: Repo::cache(&folder.join("git"))?,
             saved_length: log.length.into(),
-            state: Arc::new(RwLock::new(State { line: Line::default(), log })),
+            state: Arc::new(RwLock::new(State { line: Mainline::default(), log })),
             key: key.into(),
             snapshots: Arc::default(),
-            synced: Fresh::default(),
+            synced: SingleFlight::default(),
             cache,
             spend_counted: false.into(),
             waiting: Mutex::default(),
@@ -83,7 +83,7 @@ impl Mirror {
     }
 }
 
-impl Site {
+impl RepoService {
     /// Brings the mirror up to date, and returns the default branch's tip.
     pub(super) async fn sync(self: &Arc<Self>) -> Result<Oid> {
         let synced = self.mirror.synced.get(self.fetch_branches()).await;
@@ -206,9 +206,9 @@ impl Site {
         }
         let mut drafts: Vec<_> = batches.into_iter().flatten().collect();
         drafts.sort_by_key(|draft| line.find(&draft.record.base));
-        let mut pen = log.pen();
+        let mut writer = log.writer();
         drop(state);
-        let tip = drafts.iter().try_fold(None, |_, draft| pen.write(repo, &self.mirror.key, draft).map(Some))?;
+        let tip = drafts.iter().try_fold(None, |_, draft| writer.write(repo, &self.mirror.key, draft).map(Some))?;
         Ok((outcomes, drafts, tip))
     }
 }

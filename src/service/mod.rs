@@ -6,18 +6,18 @@ mod committee;
 mod consult;
 mod contributors;
 pub mod doctor;
-mod fresh;
 mod gather;
 mod http;
-mod landings;
-mod ledger;
+mod merges;
 mod metrics;
 mod mirror;
+mod pending_records;
 mod queue;
 mod reconcile;
+mod repo_service;
 mod security;
 mod settings;
-mod site;
+mod single_flight;
 
 use std::net::SocketAddr;
 use std::sync::Arc;
@@ -25,8 +25,8 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use futures_util::future::join_all;
+pub use repo_service::RepoService;
 pub use settings::{RepositorySettings, ServiceSettings};
-pub use site::Site;
 use tokio::net::TcpListener;
 use tokio::task::JoinSet;
 
@@ -59,7 +59,7 @@ impl Shared {
         }))
     }
 
-    pub fn sites(self: &Arc<Self>) -> Result<Vec<Arc<Site>>> {
+    pub fn sites(self: &Arc<Self>) -> Result<Vec<Arc<RepoService>>> {
         let names: std::collections::BTreeSet<_> =
             self.settings.repositories.iter().map(|listed| listed.name.to_lowercase()).collect();
         ensure!(names.len() == self.settings.repositories.len(), "service.repositories: a repository is listed twice");
@@ -67,7 +67,7 @@ impl Shared {
             .repositories
             .iter()
             .enumerate()
-            .map(|(index, listed)| Site::open(self.clone(), index, listed))
+            .map(|(index, listed)| RepoService::open(self.clone(), index, listed))
             .collect()
     }
 }
@@ -77,7 +77,7 @@ pub struct Service {
     pub address: SocketAddr,
     pub metrics_address: SocketAddr,
     shared: Arc<Shared>,
-    sites: Vec<Arc<Site>>,
+    sites: Vec<Arc<RepoService>>,
     tasks: JoinSet<()>,
 }
 
@@ -137,7 +137,7 @@ impl Service {
     }
 }
 
-impl Site {
+impl RepoService {
     async fn sweep(self: &Arc<Self>) {
         /// Spreads a sweep's requests, so that they leave room for those that people wait for.
         const BETWEEN_PULLS: Duration = Duration::from_millis(600);

@@ -9,7 +9,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use tokio::sync::{Notify, watch};
 
-use super::Site;
+use super::RepoService;
 use crate::github::ApiError;
 
 const MOST_JOBS: usize = 10_000;
@@ -87,7 +87,7 @@ impl Queue {
         self.slots.lock().values().for_each(|slot| slot.wake.notify_one());
     }
 
-    pub fn push(&self, site: &Arc<Site>, job: Job) -> bool {
+    pub fn push(&self, site: &Arc<RepoService>, job: Job) -> bool {
         let key = (site.index, job);
         let mut slots = self.slots.lock();
         if let Some(slot) = slots.get_mut(&key) {
@@ -103,7 +103,7 @@ impl Queue {
     }
 }
 
-async fn work(site: Arc<Site>, key: (usize, Job), _busy: Busy) {
+async fn work(site: Arc<RepoService>, key: (usize, Job), _busy: Busy) {
     let queue = &site.shared.queue;
     let mut failures = 0;
     loop {
@@ -126,7 +126,7 @@ async fn work(site: Arc<Site>, key: (usize, Job), _busy: Busy) {
     }
 }
 
-async fn attempt(site: &Arc<Site>, job: &Job, failures: &mut u32) -> Next {
+async fn attempt(site: &Arc<RepoService>, job: &Job, failures: &mut u32) -> Next {
     let started = std::time::Instant::now();
     // A task of its own, so that even a panic leaves the job able to run again.
     let (own_site, own_job, so_far) = (site.clone(), job.clone(), *failures);

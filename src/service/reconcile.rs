@@ -12,7 +12,7 @@ use tokio::time::Instant;
 
 use super::gather::Judged;
 use super::queue::{Job, Next};
-use super::{Site, doctor, ledger};
+use super::{RepoService, doctor, pending_records};
 use crate::git::Oid;
 use crate::github::{ApiError, Pull};
 use crate::log::LOG_BRANCH;
@@ -24,7 +24,7 @@ const STALE: Duration = Duration::from_secs(45);
 /// A check that blocks already is left as it is through this many failures.
 const QUIET_FAILURES: u32 = 2;
 
-impl Site {
+impl RepoService {
     pub(super) async fn reconcile(self: &Arc<Self>, number: u64, failures: u32) -> Result<Next> {
         let started = Instant::now();
         let repository = &self.connect().await?.repository;
@@ -57,14 +57,14 @@ impl Site {
     /// Publishes the check and writes the log. `None` if the pull request must be read again.
     async fn gate(self: &Arc<Self>, pull: &Pull, open: &[Pull], base: Oid, started: Instant) -> Result<Option<Judged>> {
         let (head, number) = (pull.head.sha.as_str(), pull.number);
-        let landings_recorded = self.landings_are_recorded(base);
+        let merges_recorded = self.merges_are_recorded(base);
         if self.mirror.history(|history| history.pull(number).is_some_and(|known| known.merged)) {
             return Err(anyhow::anyhow!("the log shows this pull request as merged"));
         }
         doctor::ensure_warnings(self).await?;
         let judged = self.judge(pull, open, base).await?;
-        let is_green = judged.standing.is_green();
-        let records = self.mirror.history(|history| ledger::news(&self.name, &judged, history));
+        let is_green = judged.state.is_green();
+        let records = self.mirror.history(|history| pending_records::news(&self.name, &judged, history));
 
         // Red goes out before the log is written, so that a failing log cannot keep a check green.
         if !is_green {
@@ -73,8 +73,8 @@ impl Site {
             self.publish(head, Some(number), &Check::recording()).await?;
         }
         // What has landed bears on this review, and this pull request may be among it.
-        if !landings_recorded {
-            return self.record_landings(base).await.map(|()| None);
+        if !merges_recorded {
+            return self.record_merges(base).await.map(|()| None);
         }
         if !records.is_empty() {
             self.append(records).await?;
@@ -103,8 +103,8 @@ impl Site {
             .zip(self.connected.get())
             .map(|(pack, connected)| format!("{}/blob/refs/heads/{LOG_BRANCH}/{pack}", connected.info.html_url));
         let unenforced = self.unenforced.lock().clone().unwrap_or_default();
-        let Judged { proposal, outcome, tally, standing, .. } = judged;
-        render(&PullView { number, proposal, outcome, tally, standing, unenforced: &unenforced, pack_url })
+        let Judged { proposal, outcome, tally, state, .. } = judged;
+        render(&PullView { number, proposal, outcome, tally, state, unenforced: &unenforced, pack_url })
     }
 
     /// Missing proof blocks, and says why.

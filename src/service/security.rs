@@ -1,7 +1,7 @@
 //! Security events. Each is a log line with a stable `security_event` name, listed in `docs/operators.md`.
 
 use super::metrics::Metrics;
-use crate::approval::{Account, Ground};
+use crate::approval::{Account, DenialReason};
 use crate::record::{Event, Record};
 use crate::review::Stop;
 use crate::text::shorten;
@@ -26,7 +26,7 @@ pub(super) fn log_tampered(repository: &str, detail: &str) {
     event!("log_tampered", repository, detail, "the decision log was tampered with");
 }
 
-pub(super) fn denied(repository: &str, pull_request: Option<u64>, account: Option<&Account>, ground: &Ground) {
+pub(super) fn denied(repository: &str, pull_request: Option<u64>, account: Option<&Account>, ground: &DenialReason) {
     let (actor, kind) = (account.map(|account| account.login.as_str()), <&str>::from(ground));
     event!("approval_denied", repository, pull_request, actor, ground = kind, "an approval does not count");
 }

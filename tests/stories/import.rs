@@ -77,7 +77,7 @@ fn every_name_and_description_comes_back_exactly() {
 
 #[test]
 fn several_files_of_different_kinds_make_one_draft() {
-    let api = "openapi: 3.1.0\nservers: [{ url: 'https://desk.example/v1' }]\npaths:\n  /tickets/{id}:\n    parameters: []\n    get: { operationId: getTicket, responses: { 200: {} } }\n    delete: { summary: Removes it. }\n  /search:\n    post: { operationId: searchTickets }\n  /more: { $ref: other.yaml }\n";
+    let api = "openapi: 3.1.0\nservers: [{ url: 'https://approver.example/v1' }]\npaths:\n  /tickets/{id}:\n    parameters: []\n    get: { operationId: getTicket, responses: { 200: {} } }\n    delete: { summary: Removes it. }\n  /search:\n    post: { operationId: searchTickets }\n  /more: { $ref: other.yaml }\n";
     let card =
         json!({ "name": "Planner", "description": "Plans trips.", "skills": [{ "id": "book_trip", "name": "Book" }] })
             .to_string();

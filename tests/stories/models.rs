@@ -11,14 +11,14 @@ use crate::support::terminal::{Ran, Terminal};
 const KEY: &str = "operator-key-0123456789";
 const NOTHING: &str = r#"{"findings":[],"raises":[]}"#;
 
-struct Desk {
+struct Approver {
     models: Models,
     config: Value,
     terminal: Terminal,
     _folder: tempfile::TempDir,
 }
 
-impl Desk {
+impl Approver {
     async fn new() -> Self {
         let (models, (_folder, terminal)) = (Models::start().await, crate::scratch());
         let mut config = json!({ "models": models.settings() });
@@ -67,10 +67,10 @@ impl Desk {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn each_provider_is_asked_in_its_own_protocol_and_the_answers_are_kept() {
-    let desk = Desk::new().await;
-    let report = desk.review().exits(0).json();
+    let approver = Approver::new().await;
+    let report = approver.review().exits(0).json();
     assert_eq!(report["profiles"][0]["tier"], json!({ "rules": 2, "reviewer": 2, "checker": 2, "final": 2 }));
-    let (openai, anthropic) = (desk.to("reviewer").remove(0), desk.to("checker").remove(0));
+    let (openai, anthropic) = (approver.to("reviewer").remove(0), approver.to("checker").remove(0));
     assert_eq!((openai.path.as_str(), anthropic.path.as_str()), ("/v1/chat/completions", "/v1/messages"));
     assert!(openai.headers["authorization"] == format!("Bearer {KEY}") && anthropic.headers["x-api-key"] == KEY);
     assert!(openai.body["store"] == false && openai.body["response_format"]["json_schema"]["strict"] == true);
@@ -87,13 +87,13 @@ async fn each_provider_is_asked_in_its_own_protocol_and_the_answers_are_kept() {
     }
     assert!(report["profiles"][0]["models"]["usd"].as_f64().unwrap() > 0.0);
 
-    desk.terminal.write("agent.yaml", format!("# Only a comment\n{}", leaky("agent")));
-    desk.review().exits(0);
-    assert_eq!(desk.models.requests().len(), 2);
+    approver.terminal.write("agent.yaml", format!("# Only a comment\n{}", leaky("agent")));
+    approver.review().exits(0);
+    assert_eq!(approver.models.requests().len(), 2);
 
-    desk.terminal.write("agent.yaml", leaky("another"));
-    desk.review().exits(0);
-    assert_eq!(desk.to("reviewer")[1].body["messages"][0], openai.body["messages"][0], "the prefix is stable");
+    approver.terminal.write("agent.yaml", leaky("another"));
+    approver.review().exits(0);
+    assert_eq!(approver.to("reviewer")[1].body["messages"][0], openai.body["messages"][0], "the prefix is stable");
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -114,21 +114,21 @@ async fn a_refusal_a_cut_off_or_an_error_inside_a_200_blocks_and_is_paid_for() {
         ("checker", |reply| reply["stop_reason"] = "max_tokens".into(), "cut off"),
     ];
     for (model, change, cause) in cases {
-        let mut desk = Desk::new().await;
-        desk.set(
+        let mut approver = Approver::new().await;
+        approver.set(
             if model == "checker" { "reviewer" } else { "checker" },
             json!({ "price": { "input": 0, "output": 0 } }),
         );
-        desk.models.script(move |request| {
+        approver.models.script(move |request| {
             let mut reply = completion(request, NOTHING);
             (request.model() == model).then(|| change(&mut reply));
             Say::Http(200, Vec::new(), reply)
         });
-        let profile = desk.assert_incomplete(cause);
+        let profile = approver.assert_incomplete(cause);
         assert!(
             profile["tier"][model].is_null()
                 && profile["models"]["usd"].as_f64() > Some(0.0)
-                && desk.to(model).len() == 1
+                && approver.to(model).len() == 1
         );
     }
 }
@@ -145,53 +145,55 @@ async fn what_may_pass_is_retried_and_what_will_not_is_not() {
         (402, json!({}), 1),
         (401, json!({}), 1),
     ] {
-        let desk = Desk::new().await;
-        desk.models.reviewer_says(move || Say::Http(status, Vec::new(), body.clone()));
-        desk.assert_incomplete(&format!("HTTP {status}"));
-        assert_eq!(desk.to("reviewer").len(), calls, "{status}");
+        let approver = Approver::new().await;
+        approver.models.reviewer_says(move || Say::Http(status, Vec::new(), body.clone()));
+        approver.assert_incomplete(&format!("HTTP {status}"));
+        assert_eq!(approver.to("reviewer").len(), calls, "{status}");
     }
 }
 
 #[tokio::test(flavor = "multi_thread")]
 async fn no_redirect_is_followed_and_a_stall_times_out() {
-    let (mut desk, elsewhere) = (Desk::new().await, Models::start().await);
+    let (mut approver, elsewhere) = (Approver::new().await, Models::start().await);
     let target = format!("{}/chat/completions", elsewhere.url);
-    desk.models.reviewer_says(move || Say::Http(307, vec![("location", target.clone())], json!({})));
-    desk.assert_incomplete("redirects are not followed");
+    approver.models.reviewer_says(move || Say::Http(307, vec![("location", target.clone())], json!({})));
+    approver.assert_incomplete("redirects are not followed");
     assert!(elsewhere.requests().is_empty());
 
-    desk.set("reviewer", json!({ "timeout_seconds": 1 }));
-    desk.models.reviewer_says(|| Say::After(Duration::from_secs(900), Box::new(Say::Nothing)));
-    desk.assert_incomplete("no answer within 1 s");
+    approver.set("reviewer", json!({ "timeout_seconds": 1 }));
+    approver.models.reviewer_says(|| Say::After(Duration::from_secs(900), Box::new(Say::Nothing)));
+    approver.assert_incomplete("no answer within 1 s");
 }
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_prompt_that_the_endpoint_silently_cut_blocks() {
-    let desk = Desk::new().await;
-    desk.terminal
+    let approver = Approver::new().await;
+    approver
+        .terminal
         .write("agent.yaml", format!("{}instructions: {}\n", leaky("agent"), "Be brief and kind. ".repeat(2000)));
-    desk.replies("reviewer", |reply| reply["usage"]["prompt_tokens"] = 4096.into());
-    desk.assert_incomplete("read only part of the profile");
+    approver.replies("reviewer", |reply| reply["usage"]["prompt_tokens"] = 4096.into());
+    approver.assert_incomplete("read only part of the profile");
 }
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_fallback_answers_for_an_endpoint_that_refuses() {
-    let mut desk = Desk::new().await;
-    let mut fallback = desk.models.settings()["reviewer"].take();
+    let mut approver = Approver::new().await;
+    let mut fallback = approver.models.settings()["reviewer"].take();
     fallback["model"] = "spare".into();
-    desk.set("reviewer", json!({ "fallback": fallback }));
-    desk.replies("reviewer", |reply| reply["choices"] = json!([{ "finish_reason": "content_filter" }]));
-    assert_eq!(desk.review().exits(0).json()["profiles"][0]["models"]["reviewer"], "spare");
+    approver.set("reviewer", json!({ "fallback": fallback }));
+    approver.replies("reviewer", |reply| reply["choices"] = json!([{ "finish_reason": "content_filter" }]));
+    assert_eq!(approver.review().exits(0).json()["profiles"][0]["models"]["reviewer"], "spare");
 }
 
 #[tokio::test(flavor = "multi_thread")]
 async fn one_vendor_in_both_roles_is_refused_unless_allowed_and_then_shown() {
-    let mut desk = Desk::new().await;
-    desk.set("checker", json!({ "vendor": "OpenAI" }));
-    desk.review().exits(2).says("allow_same_vendor");
-    desk.config["models"]["allow_same_vendor"] = true.into();
-    desk.review().exits(0);
-    desk.terminal
+    let mut approver = Approver::new().await;
+    approver.set("checker", json!({ "vendor": "OpenAI" }));
+    approver.review().exits(2).says("allow_same_vendor");
+    approver.config["models"]["allow_same_vendor"] = true.into();
+    approver.review().exits(0);
+    approver
+        .terminal
         .countersign(&["--config", "config.json", "review", "agent.yaml"])
         .says("Both models are from one vendor");
 }
@@ -218,19 +220,19 @@ async fn a_gateway_is_told_who_may_serve_and_is_checked_afterwards() {
         ),
     ];
     for (api, pointer, restrictions, served) in gateways {
-        let mut desk = Desk::new().await;
-        desk.set("reviewer", json!({ "api": api, "zero_retention": true }));
-        desk.review().exits(2).says("models.reviewer: a gateway needs `providers`");
-        desk.set("reviewer", json!({ "providers": ["openai"] }));
-        desk.assert_incomplete("did not say which provider");
-        desk.replies("reviewer", move |reply| served(reply, "Elsewhere"));
-        desk.assert_incomplete("used the provider Elsewhere");
-        desk.replies("reviewer", move |reply| {
+        let mut approver = Approver::new().await;
+        approver.set("reviewer", json!({ "api": api, "zero_retention": true }));
+        approver.review().exits(2).says("models.reviewer: a gateway needs `providers`");
+        approver.set("reviewer", json!({ "providers": ["openai"] }));
+        approver.assert_incomplete("did not say which provider");
+        approver.replies("reviewer", move |reply| served(reply, "Elsewhere"));
+        approver.assert_incomplete("used the provider Elsewhere");
+        approver.replies("reviewer", move |reply| {
             served(reply, "OpenAI");
             reply["usage"]["cost"] = 0.01.into();
         });
-        assert!(desk.review().exits(0).json()["profiles"][0]["models"]["usd"].as_f64() > Some(0.01));
-        for request in desk.to("reviewer") {
+        assert!(approver.review().exits(0).json()["profiles"][0]["models"]["usd"].as_f64() > Some(0.01));
+        for request in approver.to("reviewer") {
             restrictions
                 .as_object()
                 .unwrap()
@@ -243,32 +245,32 @@ async fn a_gateway_is_told_who_may_serve_and_is_checked_afterwards() {
 #[tokio::test(flavor = "multi_thread")]
 async fn a_call_that_could_break_a_budget_is_never_made() {
     for (budget, cause) in [("per_review", "`budget.per_review`"), ("per_day", "today's model budget")] {
-        let mut desk = Desk::new().await;
-        desk.config["budget"] = json!({ budget: 0.0001 });
-        desk.assert_incomplete(cause);
-        assert!(desk.models.requests().is_empty());
+        let mut approver = Approver::new().await;
+        approver.config["budget"] = json!({ budget: 0.0001 });
+        approver.assert_incomplete(cause);
+        assert!(approver.models.requests().is_empty());
     }
 }
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_mistake_in_the_configuration_names_its_key() {
-    let mut desk = Desk::new().await;
-    desk.set("checker", json!({ "key_env": "UNSET" }));
-    desk.review().exits(2).says("models.checker: `key_env` names an environment variable that is not set");
-    desk.set("checker", json!({ "key_env": "MODEL_KEY", "url": "http://models.example/v1" }));
-    desk.review().exits(2).says("in the clear");
-    desk.set("checker", json!({ "modle": "x" }));
-    desk.review().exits(2).says("config.json:1: unknown field `modle`; did you mean `model`?");
+    let mut approver = Approver::new().await;
+    approver.set("checker", json!({ "key_env": "UNSET" }));
+    approver.review().exits(2).says("models.checker: `key_env` names an environment variable that is not set");
+    approver.set("checker", json!({ "key_env": "MODEL_KEY", "url": "http://models.example/v1" }));
+    approver.review().exits(2).says("in the clear");
+    approver.set("checker", json!({ "modle": "x" }));
+    approver.review().exits(2).says("config.json:1: unknown field `modle`; did you mean `model`?");
 }
 
 #[tokio::test(flavor = "multi_thread")]
 async fn the_verdict_round_runs_only_for_what_the_checker_did_not_find_blind() {
     let found = || Say::finding("/purpose", "staff answer questions", "ASI09", "high", "Staff trust it.");
-    let both = Desk::new().await;
+    let both = Approver::new().await;
     both.models.script(move |_| found());
     assert!(both.review().out.contains("corroborated") && both.models.requests().len() == 2);
 
-    let gullible = Desk::new().await;
+    let gullible = Approver::new().await;
     gullible.models.script(move |request| match request.model() {
         "reviewer" => found(),
         _ if request.is_verdict_round() => request.rule(|_| true),

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use countersign::review::{Involvement, affected};
-use countersign::rules::{Roster, RuleSet, Subject};
+use countersign::rules::{ProfileIndex, RuleSet, Subject};
 
 use crate::support::profiles::{delegating, of_tier};
 use crate::{review_together, rule_ids, tier};
@@ -65,7 +65,7 @@ fn a_delegate_outside_the_registry_is_a_way_out_and_a_way_in() {
 #[test]
 fn a_change_shows_exactly_the_agents_that_it_makes_worse() {
     let file = |name: &str, text: String| Arc::new(Subject::read(name, text.as_bytes()));
-    let base: Roster = [
+    let base: ProfileIndex = [
         ("front", delegating("front", 1, "back")),
         ("back", of_tier("back", 1)),
         ("payer", storing(of_tier("payer", 4))),

@@ -62,9 +62,9 @@ fn the_terminal_shows_the_source_and_the_exit_status_gives_the_answer() {
 fn a_lone_file_is_judged_with_those_it_names_and_a_folder_with_everyone() {
     let (_folder, terminal) = scratch();
     terminal
-        .write("profiles/desk/front.yaml", delegating("front", 1, "payer").replace("inputs: []", "inputs: [web]"))
+        .write("profiles/approver/front.yaml", delegating("front", 1, "payer").replace("inputs: []", "inputs: [web]"))
         .write("profiles/back/payer.yaml", of_tier("payer", 4));
-    let report = terminal.countersign(&["review", "profiles/desk/front.yaml", "--format", "json"]).exits(1).json();
+    let report = terminal.countersign(&["review", "profiles/approver/front.yaml", "--format", "json"]).exits(1).json();
     assert_eq!((report["profiles"].as_array().unwrap().len(), &report["profiles"][0]["tier"]["final"]), (1, &json!(4)));
 
     assert!(!terminal.countersign(&["review", "profiles/back/payer.yaml"]).out.contains("ASI01"));

@@ -51,7 +51,7 @@ pub fn found_registry(github: &GitHub, name: &str, files: &[(String, String)]) -
         .unwrap();
     let record = Record::new(&repo.full_name(), root.to_string(), jiff::Timestamp::now(), Event::Opened {});
     let opened = Log::default()
-        .pen()
+        .writer()
         .write(&countersign::git::Repo::discover(&repo.path()).unwrap(), &log_key(LOG), &record.into())
         .unwrap();
     repo.force_ref(LOG_REF, Some(opened));

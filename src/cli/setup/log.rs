@@ -54,7 +54,7 @@ impl Installer {
         }
         if tips[1].is_none() && self.will("create the branch countersign/log")? {
             let base = tips[0].context("the default branch is missing")?.to_string();
-            let opened = Log::default().pen().write(
+            let opened = Log::default().writer().write(
                 &self.repo,
                 key,
                 &Record::new(&self.info.full_name, base, Timestamp::now(), Event::Opened {}).into(),

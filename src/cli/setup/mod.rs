@@ -15,7 +15,7 @@ use super::{Exit, output, refuse};
 use crate::approval::{POLICY_PATH, Role};
 use crate::audit::{self, LocalClone, Pins};
 use crate::crypto::LogKey;
-use crate::git::{Line, Oid, Remote, Repo};
+use crate::git::{Mainline, Oid, Remote, Repo};
 use crate::github::{RepositoryInfo, rulesets};
 use crate::log::LOG_REF;
 use crate::registry;
@@ -146,7 +146,7 @@ impl Installer {
     }
 
     fn list_unreviewed(&self, (head, log_tip): (Oid, Oid)) -> Result<()> {
-        let clone = LocalClone { repo: self.repo.clone(), line: Line::of(&self.repo, head)?, head, log_tip };
+        let clone = LocalClone { repo: self.repo.clone(), line: Mainline::of(&self.repo, head)?, head, log_tip };
         let audit = audit::verify(&clone, &Pins::default(), Timestamp::now(), |_| {})?;
         output::say(format!("The root of trust is {}. Give it to your auditors.", audit.root))?;
         let never: Vec<_> = audit.agents.values().filter(|status| status.state == AgentState::NeverReviewed).collect();

@@ -35,10 +35,10 @@ fn records(stage: &Stage) -> Vec<Record> {
 
 /// Replaces the whole log with `records`, signed with the key called `key`.
 fn rewrite_log(stage: &Stage, key: &str, records: Vec<Record>) {
-    let (repo, mut pen) = (countersign::git::Repo::discover(&stage.repo.path()).unwrap(), Log::default().pen());
+    let (repo, mut writer) = (countersign::git::Repo::discover(&stage.repo.path()).unwrap(), Log::default().writer());
     let tip = records
         .into_iter()
-        .map(|record| pen.write(&repo, &log_key(key), &record.into()).unwrap())
+        .map(|record| writer.write(&repo, &log_key(key), &record.into()).unwrap())
         .collect::<Vec<_>>()
         .pop();
     stage.repo.force_ref(LOG_REF, tip);

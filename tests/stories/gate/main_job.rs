@@ -25,35 +25,36 @@ async fn an_approver_works_from_the_command_line() {
     let stage = Stage::new().await;
     let (quiet, loud) =
         (stage.propose("wiki", &of_tier("wiki", 1)).await, stage.propose("mailer", &leaky("mailer")).await);
-    let desk = stage.terminal("appsec-1");
-    desk.countersign(&["queue"]).exits(0).says("#2 Tier 2, 1 alarm, for AppSec: mailer").says("2 changes waiting");
+    let approver = stage.terminal("appsec-1");
+    approver.countersign(&["queue"]).exits(0).says("#2 Tier 2, 1 alarm, for AppSec: mailer").says("2 changes waiting");
     stage.terminal("risk-1").countersign(&["queue"]).says("Nothing waiting");
     stage.terminal("builder").countersign(&["approve", "1", "--yes"]).exits(1).says("you opened");
 
-    desk.countersign(&["approve", "1"]).exits(2).says("pass --yes");
-    desk.countersign(&["approve", "2", "--yes"]).exits(2).says("--reason");
-    desk.countersign(&["reject", "2", "--yes", "--reason", "Limit the destinations"]).exits(0);
+    approver.countersign(&["approve", "1"]).exits(2).says("pass --yes");
+    approver.countersign(&["approve", "2", "--yes"]).exits(2).says("--reason");
+    approver.countersign(&["reject", "2", "--yes", "--reason", "Limit the destinations"]).exits(0);
     stage.settle().await;
     assert_eq!(stage.title(loud), "Tier 2: changes requested");
 
-    desk.countersign(&["approve", "1", "2", "--yes", "--reason", "Mail is filtered"])
+    approver
+        .countersign(&["approve", "1", "2", "--yes", "--reason", "Mail is filtered"])
         .exits(0)
         .says("data-theft")
         .says("recorded in the log");
     stage.settle().await;
     assert!(stage.is_green(quiet) && stage.is_green(loud));
     assert_eq!(stage.events(loud), ["reviewed", "rejected", "withdrawn", "approved"]);
-    desk.countersign(&["approve", "1", "--yes"]).exits(0).says("already signed");
+    approver.countersign(&["approve", "1", "--yes"]).exits(0).says("already signed");
 }
 
 #[tokio::test(flavor = "multi_thread")]
 async fn plain_ssh_keygen_and_a_browser_work_too() {
     let stage = Stage::new().await;
     let pull = stage.propose("wiki", &of_tier("wiki", 1)).await;
-    let desk = stage.terminal("appsec-1");
-    desk.write("statement", desk.countersign(&["approve", "1", "--print"]).exits(0).out);
-    desk.run("ssh-keygen", &["-Y", "sign", "-n", "countersign", "-f", "../.ssh/id_ed25519", "statement"]).exits(0);
-    let pasted = format!("Looks fine.\n\n{}{}\n\n", desk.read("statement"), desk.read("statement.sig"))
+    let approver = stage.terminal("appsec-1");
+    approver.write("statement", approver.countersign(&["approve", "1", "--print"]).exits(0).out);
+    approver.run("ssh-keygen", &["-Y", "sign", "-n", "countersign", "-f", "../.ssh/id_ed25519", "statement"]).exits(0);
+    let pasted = format!("Looks fine.\n\n{}{}\n\n", approver.read("statement"), approver.read("statement.sig"))
         .replace('\n', "\r\n    ");
     stage.review("appsec-1", pull, "APPROVE", &pasted).await;
     assert!(stage.is_green(pull));
@@ -63,9 +64,9 @@ async fn plain_ssh_keygen_and_a_browser_work_too() {
 async fn a_key_with_a_passphrase_signs_through_the_agent() {
     let stage = Stage::new().await;
     let pull = stage.propose("wiki", &of_tier("wiki", 1)).await;
-    let desk = stage.terminal("appsec-1");
+    let approver = stage.terminal("appsec-1");
     let script = r#"ssh-add -q ~/.ssh/id_ed25519 && ssh-keygen -q -p -N "a passphrase" -P "" -f ~/.ssh/id_ed25519 && "$0" approve 1 --yes"#;
-    desk.run("ssh-agent", &["sh", "-c", script, &crate::binary()]).exits(0);
+    approver.run("ssh-agent", &["sh", "-c", script, &crate::binary()]).exits(0);
     stage.settle().await;
     assert!(stage.is_green(pull));
 }
@@ -96,8 +97,9 @@ async fn an_edit_leads_with_what_changed_and_folds_what_was_accepted() {
     assert!(open.contains("narrow → admin") && open.contains("ASI03 high, new") && !open.contains("ASI01"), "{open}");
     assert!(folded.contains("Accepted by `appsec-1`") && folded.contains("The controls are adequate."));
 
-    let desk = stage.terminal("builder");
-    desk.write(&path("mailer"), edited)
+    let approver = stage.terminal("builder");
+    approver
+        .write(&path("mailer"), edited)
         .countersign(&["review", "--base", "main"])
         .exits(0)
         .says("narrow → admin")

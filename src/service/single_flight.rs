@@ -4,15 +4,15 @@ use anyhow::Result;
 use tokio::sync::Mutex;
 use tokio::time::Instant;
 
-pub(super) struct Fresh<T>(Mutex<Option<(Instant, Result<T, String>)>>);
+pub(super) struct SingleFlight<T>(Mutex<Option<(Instant, Result<T, String>)>>);
 
-impl<T> Default for Fresh<T> {
+impl<T> Default for SingleFlight<T> {
     fn default() -> Self {
         Self(Mutex::new(None))
     }
 }
 
-impl<T: Clone> Fresh<T> {
+impl<T: Clone> SingleFlight<T> {
     /// The result of a read that started after this call did: another caller's, or else `read`.
     pub async fn get(&self, read: impl Future<Output = Result<T>>) -> Result<T> {
         let asked = Instant::now();

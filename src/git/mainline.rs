@@ -7,13 +7,13 @@ use anyhow::Result;
 use super::{Oid, Repo};
 
 #[derive(Clone, Debug, Default)]
-pub struct Line {
+pub struct Mainline {
     /// Oldest first.
     commits: Vec<Oid>,
     positions: HashMap<Oid, usize>,
 }
 
-impl Line {
+impl Mainline {
     pub fn of(repo: &Repo, tip: Oid) -> Result<Self> {
         let mut line = Self::default();
         line.move_to(repo, tip).map(|()| line)

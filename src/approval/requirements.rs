@@ -2,52 +2,52 @@
 
 use std::collections::BTreeMap;
 
-use super::{Endorsement, Governance, Ground, Outcome, Role, Team};
+use super::{DenialReason, Endorsement, Governance, Outcome, Role, Team};
 use crate::rules::Tier;
 
 /// One signature that is needed: from a member of any of `teams`, for `paths`.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Seat {
+pub struct Requirement {
     pub role: Role,
     /// Empty if CODEOWNERS gives these paths no team for the role.
     pub teams: Vec<Team>,
     pub paths: Vec<String>,
 }
 
-impl Seat {
+impl Requirement {
     fn is_filled_by(&self, approval: &Endorsement) -> bool {
         approval.signed.statement.role == self.role && self.teams.iter().any(|team| approval.teams.contains(team))
     }
 }
 
-/// The seats of a change whose tier a signer has put at `tier`. A raise applies to every path.
-pub fn all_seats(outcome: &Outcome, governance: &Governance, tier: Tier) -> Vec<Seat> {
+/// The requirements of a change whose tier a signer has put at `tier`. A raise applies to every path.
+pub fn requirements(outcome: &Outcome, governance: &Governance, tier: Tier) -> Vec<Requirement> {
     let raised = (tier > outcome.tier()).then_some(tier);
-    let mut seats = BTreeMap::<_, Vec<String>>::new();
-    for (path, needed) in &outcome.needs {
+    let mut needed = BTreeMap::<_, Vec<String>>::new();
+    for (path, own) in &outcome.needs {
         let roles: &[Role] =
-            if raised.unwrap_or(*needed) >= Tier::Three { &[Role::Appsec, Role::ModelRisk] } else { &[Role::Appsec] };
+            if raised.unwrap_or(*own) >= Tier::Three { &[Role::Appsec, Role::ModelRisk] } else { &[Role::Appsec] };
         roles
             .iter()
-            .for_each(|role| seats.entry((*role, governance.teams_for(*role, path))).or_default().push(path.clone()));
+            .for_each(|role| needed.entry((*role, governance.teams_for(*role, path))).or_default().push(path.clone()));
     }
-    seats.into_iter().map(|((role, teams), paths)| Seat { role, teams, paths }).collect()
+    needed.into_iter().map(|((role, teams), paths)| Requirement { role, teams, paths }).collect()
 }
 
 /// Approvals that are each valid, taken together.
 #[derive(Clone, Debug)]
-pub struct Seating {
+pub struct Approvals {
     /// The review's tier, or the highest that a signer named.
     pub tier: Tier,
     pub counted: Vec<Endorsement>,
-    pub uncounted: Vec<(Endorsement, Ground)>,
-    /// AppSec's seats come first.
-    pub open: Vec<Seat>,
+    pub uncounted: Vec<(Endorsement, DenialReason)>,
+    /// AppSec's requirements come first.
+    pub open: Vec<Requirement>,
 }
 
-impl Seating {
+impl Approvals {
     pub fn new(outcome: &Outcome, governance: &Governance, approvals: Vec<Endorsement>) -> Self {
-        let seats = all_seats(outcome, governance, outcome.tier());
+        let needed = requirements(outcome, governance, outcome.tier());
         let (first, second): (Vec<_>, Vec<_>) =
             approvals.into_iter().partition(|approval| approval.signed.statement.role == Role::Appsec);
         let (mut counted, mut uncounted) = (first.clone(), Vec::new());
@@ -55,24 +55,26 @@ impl Seating {
             let followed = || first.iter().filter(|earlier| approval.signed.statement.follows.contains(&earlier.id()));
             let is_other_person =
                 |earlier: &&Endorsement| earlier.account.id != approval.account.id && earlier.key != approval.key;
-            let appsec_seats = || seats.iter().filter(|seat| seat.role == Role::Appsec);
+            let appsec_requirements = || needed.iter().filter(|requirement| requirement.role == Role::Appsec);
             // Putting a change in Tier 4 approves nothing, so it need not wait its turn.
             if approval.signed.statement.tier() == Some(Tier::Four) {
                 counted.push(approval);
-            } else if !appsec_seats().all(|seat| followed().any(|earlier| seat.is_filled_by(earlier))) {
-                uncounted.push((approval, Ground::OutOfOrder));
-            } else if !appsec_seats()
-                .all(|seat| followed().filter(is_other_person).any(|earlier| seat.is_filled_by(earlier)))
+            } else if !appsec_requirements()
+                .all(|requirement| followed().any(|earlier| requirement.is_filled_by(earlier)))
             {
-                uncounted.push((approval, Ground::SamePerson));
+                uncounted.push((approval, DenialReason::OutOfOrder));
+            } else if !appsec_requirements()
+                .all(|requirement| followed().filter(is_other_person).any(|earlier| requirement.is_filled_by(earlier)))
+            {
+                uncounted.push((approval, DenialReason::SamePerson));
             } else {
                 counted.push(approval);
             }
         }
         let tier =
             counted.iter().filter_map(|approval| approval.signed.statement.tier()).fold(outcome.tier(), Tier::max);
-        let mut open = all_seats(outcome, governance, tier);
-        open.retain(|seat| !counted.iter().any(|approval| seat.is_filled_by(approval)));
+        let mut open = requirements(outcome, governance, tier);
+        open.retain(|requirement| !counted.iter().any(|approval| requirement.is_filled_by(approval)));
         Self { tier, counted, uncounted, open }
     }
 
@@ -80,8 +82,8 @@ impl Seating {
         self.open.is_empty() && self.tier < Tier::Four
     }
 
-    /// The open seats whose turn it is.
-    pub fn next(&self) -> impl Iterator<Item = &Seat> {
-        self.open.iter().filter(|seat| Some(seat.role) == self.open.first().map(|first| first.role))
+    /// The open requirements whose turn it is.
+    pub fn next(&self) -> impl Iterator<Item = &Requirement> {
+        self.open.iter().filter(|requirement| Some(requirement.role) == self.open.first().map(|first| first.role))
     }
 }

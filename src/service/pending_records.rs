@@ -35,7 +35,7 @@ pub(super) fn news(repository: &str, judged: &Judged, history: &History) -> Vec<
     events.extend(tally.objections.iter().map(|objection| Event::Rejected(objection.clone().into())));
     if judged.is_settled() {
         events.extend(tally.denials.iter().cloned().map(Event::Denied));
-        events.extend(tally.seating.counted.iter().map(|approval| Event::Approved(approval.clone().into())));
+        events.extend(tally.approvals.counted.iter().map(|approval| Event::Approved(approval.clone().into())));
         events.extend(judged.goes_to_committee().then(|| Event::Referred { pack: pack_path(pull.number, outcome) }));
         events.extend(tally.committee.iter().map(|outcome| Event::Committee(outcome.clone().into())));
     }
@@ -43,7 +43,7 @@ pub(super) fn news(repository: &str, judged: &Judged, history: &History) -> Vec<
     let subject = Record {
         pull_request: Some(pull.number),
         agents: outcome.names(),
-        tier: proposal.is_sound().then_some(tally.seating.tier),
+        tier: proposal.is_sound().then_some(tally.approvals.tier),
         ..Record::new(repository, judged.base.to_string(), Timestamp::now(), Event::Opened {})
     };
     // Each record is weighed after those before it, so that the cap on denials holds within one pass.

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use jiff::Timestamp;
 
-use super::Site;
+use super::RepoService;
 use crate::approval::{
-    Account, Change, Governance, Objection, Outcome, Proposal, ReviewState, Role, Seating, Withdrawal,
+    Account, Approvals, Change, Governance, Objection, Outcome, Proposal, ReviewState, Role, Withdrawal,
 };
 use crate::git::Oid;
 use crate::github::Pull;
@@ -20,8 +20,8 @@ use crate::review::Involvement;
 /// Each wait is twice the last, so by default they add up to about two minutes.
 const MOST_WAITS: u32 = 7;
 
-impl Site {
-    pub(super) fn landings_are_recorded(&self, base: Oid) -> bool {
+impl RepoService {
+    pub(super) fn merges_are_recorded(&self, base: Oid) -> bool {
         let (walked, state) = (*self.walked.lock(), self.mirror.state.read());
         walked
             .and_then(|walked| state.line.position(walked))
@@ -29,7 +29,7 @@ impl Site {
             .is_some_and(|(walked, base)| walked >= base)
     }
 
-    pub(super) async fn record_landings(self: &Arc<Self>, base: Oid) -> Result<()> {
+    pub(super) async fn record_merges(self: &Arc<Self>, base: Oid) -> Result<()> {
         let _walking = self.walking.lock().await;
         let site = self.clone();
         let commits = self.mirror.repo.blocking(move |_| site.unwalked(base)).await?;
@@ -47,7 +47,7 @@ impl Site {
         if !drafts.is_empty() {
             self.append(drafts).await?;
         }
-        if !self.landings_are_recorded(base) {
+        if !self.merges_are_recorded(base) {
             *self.walked.lock() = Some(base);
         }
         Ok(())
@@ -87,7 +87,7 @@ impl Site {
         let subject = Record {
             pull_request: number,
             agents: recomputed.names(),
-            tier: Some(proof.as_ref().map_or(unsigned_tier, |seating| seating.tier)),
+            tier: Some(proof.as_ref().map_or(unsigned_tier, |approvals| approvals.tier)),
             ..Record::new(&self.name, base.to_string(), Timestamp::now(), Event::Opened {})
         };
         let retirement = |name: &String| Record {
@@ -99,9 +99,9 @@ impl Site {
             proposal.reviews().filter(|review| proof.is_ok() && review.involvement == Some(Involvement::Retired));
         let retired: Vec<_> = retired.flat_map(|review| &review.name).map(retirement).collect();
         events.push(match proof {
-            Ok(seating) => {
+            Ok(approvals) => {
                 let (statements, signers) =
-                    seating.counted.iter().map(|approval| (approval.id(), approval.account.login.clone())).unzip();
+                    approvals.counted.iter().map(|approval| (approval.id(), approval.account.login.clone())).unzip();
                 Event::Merged { commit: sha, statements, signers }
             }
             Err(cause) => {
@@ -120,13 +120,13 @@ impl Site {
         proposal: &Proposal,
         recomputed: &Outcome,
         before: &Governance,
-    ) -> Result<Seating, String> {
-        let seating =
+    ) -> Result<Approvals, String> {
+        let approvals =
             known.prove(&self.name, number.ok_or("it was pushed without a pull request")?, &proposal.change, before)?;
         let review = known.review.as_ref().filter(|review| review.is_by_this_release());
-        match review.and_then(|review| review.understates(seating.tier, recomputed)) {
+        match review.and_then(|review| review.understates(approvals.tier, recomputed)) {
             Some((path, tier)) => Err(format!("merged into this base, {path} is Tier {tier}, which nobody signed for")),
-            None => Ok(seating),
+            None => Ok(approvals),
         }
     }
 

@@ -11,7 +11,7 @@ use super::access::Access;
 use super::keys::Key;
 use super::{output, refuse};
 use crate::approval::{Account, Change, Decision, FileChange, Governance, Role, Signed, Statement, Target, Team};
-use crate::git::{Line, Oid, Remote, Repo};
+use crate::git::{Mainline, Oid, Remote, Repo};
 use crate::github::{Pull, Repository, User};
 use crate::log::{LOG_REF, Log, Tampered, record_at};
 use crate::record::{Event, History, LastReview, Reviewed};
@@ -36,7 +36,7 @@ pub(super) struct Signing {
     yes: bool,
 }
 
-pub(super) struct Desk {
+pub(super) struct Approver {
     pub repo: Repo,
     pub repository: Repository,
     pub me: Account,
@@ -57,12 +57,12 @@ pub(super) struct Case {
     pub files: Vec<FileChange>,
 }
 
-impl Desk {
+impl Approver {
     pub async fn open() -> Result<Self> {
         let repo = Repo::discover(Path::new("."))?;
         let access = Access::of(&repo)?;
         let (info, me) = tokio::try_join!(access.repository.info(), access.repository.api.get::<User>("/user"))?;
-        let mut desk = Self {
+        let mut approver = Self {
             repo,
             remote: access.remote(&info),
             repository: Repository { name: info.full_name, ..access.repository },
@@ -73,23 +73,27 @@ impl Desk {
             base: Oid::ZERO_SHA1,
             default_ref: format!("refs/heads/{}", info.default_branch),
         };
-        desk.refresh().await?;
-        let teams = desk.repository.teams(desk.governance.teams_of(Role::ALL)).await?;
-        desk.my_teams = teams
+        approver.refresh().await?;
+        let teams = approver.repository.teams(approver.governance.teams_of(Role::ALL)).await?;
+        approver.my_teams = teams
             .into_iter()
             .filter(|(_, members)| members.iter().any(|member| member.id == me.id))
             .map(|(team, _)| team)
             .collect();
-        Ok(desk)
+        Ok(approver)
     }
 
     async fn refresh(&mut self) -> Result<()> {
         let tips = self.remote.fetch(&self.repo, &[&self.default_ref, LOG_REF], usize::MAX).await?;
         self.base = tips[0].context("the repository has no default branch")?;
         self.governance = registry::governance_at(&self.repo, self.base)?;
-        self.history =
-            Log::read_cached(&self.repo, &Line::of(&self.repo, self.base)?, tips[1].ok_or(Tampered::Missing)?, "desk")?
-                .history;
+        self.history = Log::read_cached(
+            &self.repo,
+            &Mainline::of(&self.repo, self.base)?,
+            tips[1].ok_or(Tampered::Missing)?,
+            "approver",
+        )?
+        .history;
         Ok(())
     }
 

@@ -23,12 +23,12 @@ fn links(subject: &Subject) -> Vec<(Link, Link)> {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Roster {
+pub struct ProfileIndex {
     by_path: BTreeMap<Arc<str>, Arc<Subject>>,
     by_link: HashMap<Link, BTreeSet<Arc<str>>>,
 }
 
-impl Roster {
+impl ProfileIndex {
     /// Puts `subject` at `path`, or with `None` empties it.
     pub fn set(&mut self, path: &str, subject: Option<Arc<Subject>>) {
         for (link, _) in self.by_path.remove(path).iter().flat_map(|old| links(old)) {
@@ -94,10 +94,10 @@ impl Roster {
     }
 }
 
-impl FromIterator<Arc<Subject>> for Roster {
+impl FromIterator<Arc<Subject>> for ProfileIndex {
     fn from_iter<I: IntoIterator<Item = Arc<Subject>>>(subjects: I) -> Self {
-        let mut roster = Self::default();
-        subjects.into_iter().for_each(|subject| roster.set(&subject.path.clone(), Some(subject)));
-        roster
+        let mut profiles = Self::default();
+        subjects.into_iter().for_each(|subject| profiles.set(&subject.path.clone(), Some(subject)));
+        profiles
     }
 }

@@ -9,9 +9,9 @@ use parking_lot::Mutex;
 use tokio::sync::OnceCell;
 
 use super::checks::Checks;
-use super::fresh::Fresh;
 use super::mirror::Mirror;
 use super::queue::{Job, Next};
+use super::single_flight::SingleFlight;
 use super::{RepositorySettings, Shared, doctor};
 use crate::approval::Account;
 use crate::crypto::{Digest, LogKey};
@@ -27,7 +27,7 @@ pub(super) struct Connected {
     pub bot: String,
 }
 
-pub struct Site {
+pub struct RepoService {
     pub name: String,
     pub(super) index: usize,
     pub(super) shared: Arc<Shared>,
@@ -35,7 +35,7 @@ pub struct Site {
     pub(super) checks: Checks,
     pub(super) connected: OnceCell<Connected>,
     default_branch: Mutex<String>,
-    open_pulls: Fresh<Arc<Vec<Pull>>>,
+    open_pulls: SingleFlight<Arc<Vec<Pull>>>,
     /// Profile contents that the models are reading, and the pull requests that wait for each.
     pub(super) consulting: Mutex<HashMap<Digest, BTreeSet<u64>>>,
     /// Who has asked for the models on a head commit.
@@ -49,7 +49,7 @@ pub struct Site {
     pub(super) ready: AtomicBool,
 }
 
-impl Site {
+impl RepoService {
     pub(super) fn open(shared: Arc<Shared>, index: usize, settings: &RepositorySettings) -> Result<Arc<Self>> {
         let setting = format!("service.repositories[{index}].log_key");
         let key =
@@ -63,7 +63,7 @@ impl Site {
             checks: Checks::default(),
             connected: OnceCell::new(),
             default_branch: Mutex::default(),
-            open_pulls: Fresh::default(),
+            open_pulls: SingleFlight::default(),
             consulting: Mutex::default(),
             asked: Mutex::default(),
             done: Mutex::default(),
@@ -164,8 +164,8 @@ impl Site {
         self.checks.green_pulls().into_iter().for_each(|number| _ = self.ask_for(Job::Pull(number)));
         let base = synced?;
         self.ready.store(true, Ordering::Relaxed);
-        self.record_landings(base).await?;
+        self.record_merges(base).await?;
         self.snapshot(base).await?;
-        self.hear_committee(base).await
+        self.record_rulings(base).await
     }
 }
