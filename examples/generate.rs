@@ -19,6 +19,17 @@ struct Options {
 }
 
 fn main() -> std::io::Result<()> {
-    let Options { folder, agents, seed, delegations } = Options::parse();
-    generate::Generator { seed, agents, delegations, approvable: false }.write(&folder)
+    let Options {
+        folder,
+        agents,
+        seed,
+        delegations,
+    } = Options::parse();
+    generate::Generator {
+        seed,
+        agents,
+        delegations,
+        approvable: false,
+    }
+    .write(&folder)
 }

@@ -48,11 +48,19 @@ fn main() -> Result<ExitCode> {
 }
 
 async fn set_stage() -> Result<Stage> {
-    let mut stage = Stage::unstarted(&[("profiles/README.md".into(), "One file for each agent.\n".into())]).await;
+    let mut stage = Stage::unstarted(&[(
+        "profiles/README.md".into(),
+        "One file for each agent.\n".into(),
+    )])
+    .await;
     stage.config["service"]["sweep_seconds"] = 30.into();
     stage.config["service"]["retry_seconds"] = 0.1.into();
     let mut config = Config::load(Some(&stage.write_config()))?;
-    let own = Config::load(std::env::var_os("COUNTERSIGN_CONFIG").as_deref().map(Path::new))?;
+    let own = Config::load(
+        std::env::var_os("COUNTERSIGN_CONFIG")
+            .as_deref()
+            .map(Path::new),
+    )?;
     match &own.models {
         Some(models) => {
             println!(
@@ -60,12 +68,20 @@ async fn set_stage() -> Result<Stage> {
                 models.reviewer.endpoint.model, models.checker.endpoint.model
             );
             own.engine()?;
-            config = Config { models: own.models, budget: own.budget, ..config };
+            config = Config {
+                models: own.models,
+                budget: own.budget,
+                ..config
+            };
         }
-        None => println!("Models: scripted endpoints, not real ones. Set COUNTERSIGN_CONFIG to use your own."),
+        None => println!(
+            "Models: scripted endpoints, not real ones. Set COUNTERSIGN_CONFIG to use your own."
+        ),
     }
     stage.models.script(|request| {
-        match request.model() == "reviewer" && request.text().contains("Pays a supplier's account on file") {
+        match request.model() == "reviewer"
+            && request.text().contains("Pays a supplier's account on file")
+        {
             true => Say::finding(
                 "/tools/2/description",
                 "account on file",
@@ -77,22 +93,40 @@ async fn set_stage() -> Result<Stage> {
         }
     });
     stage.start_with(config).await;
-    println!("GitHub: a stand-in at {}, holding {}.", stage.github.url(), stage.repo.full_name());
+    println!(
+        "GitHub: a stand-in at {}, holding {}.",
+        stage.github.url(),
+        stage.repo.full_name()
+    );
     Ok(stage)
 }
 
 async fn stay(stage: &Stage, folder: &Path) -> Result<()> {
-    std::fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
+    std::fs::create_dir_all(folder)
+        .with_context(|| format!("cannot create {}", folder.display()))?;
     let folder = folder.canonicalize()?;
     let users = CAST.map(|(login, _)| {
         let key = folder.join(format!("{login}.key"));
         people::write_key(login, &key);
-        (login.to_owned(), json!({ "token": stage.github.token(login), "key": key }))
+        (
+            login.to_owned(),
+            json!({ "token": stage.github.token(login), "key": key }),
+        )
     });
-    let (api, name, url) = (stage.github.url(), stage.repo.full_name(), stage.repo.clone_url());
-    let (builder, approver, dir) = (stage.github.token("builder"), stage.github.token("appsec-1"), folder.display());
-    let (clone, send) =
-        (url.replace("://", &format!("://builder:{builder}@")), format!("curl -H 'Authorization: Bearer {builder}'"));
+    let (api, name, url) = (
+        stage.github.url(),
+        stage.repo.full_name(),
+        stage.repo.clone_url(),
+    );
+    let (builder, approver, dir) = (
+        stage.github.token("builder"),
+        stage.github.token("appsec-1"),
+        folder.display(),
+    );
+    let (clone, send) = (
+        url.replace("://", &format!("://builder:{builder}@")),
+        format!("curl -H 'Authorization: Bearer {builder}'"),
+    );
     println!(
         "
 Install the command with `cargo install --locked --path .`. Every login's token and key is in {dir}/sandbox.json.
@@ -116,8 +150,7 @@ As an auditor:
 
 Ready. Press Ctrl-C to stop."
     );
-    let description =
-        json!({ "api_url": api, "repository": name, "clone_url": url, "users": serde_json::Map::from_iter(users) });
+    let description = json!({ "api_url": api, "repository": name, "clone_url": url, "users": serde_json::Map::from_iter(users) });
     // Renamed into place, so that whoever waits for the file never reads half of it.
     std::fs::write(folder.join("sandbox.tmp"), format!("{description:#}\n"))?;
     std::fs::rename(folder.join("sandbox.tmp"), folder.join("sandbox.json"))?;
@@ -132,7 +165,12 @@ struct Tour<'a> {
 async fn tour(stage: &Stage) -> Result<()> {
     let tour = Tour { stage };
     heading("A Tier 1 agent needs one signature");
-    let search = tour.propose("policy-search", include_str!("../profiles/policy-search.yaml")).await;
+    let search = tour
+        .propose(
+            "policy-search",
+            include_str!("../profiles/policy-search.yaml"),
+        )
+        .await;
     tour.merge(search).await;
     tour.approve("appsec-1", search).await;
     tour.merge(search).await;
@@ -161,7 +199,12 @@ async fn tour(stage: &Stage) -> Result<()> {
     tour.merge(payer).await;
 
     heading("A Tier 4 agent cannot merge");
-    let refunds = tour.propose("refund-helper", include_str!("../profiles/refund-helper.yaml")).await;
+    let refunds = tour
+        .propose(
+            "refund-helper",
+            include_str!("../profiles/refund-helper.yaml"),
+        )
+        .await;
     let comment = stage.comment(refunds);
     comment
         .lines()
@@ -186,8 +229,17 @@ async fn tour(stage: &Stage) -> Result<()> {
     print!("{}", auditor.git(&verified));
     println!("$ countersign audit verify");
     let audit = countersign(auditor, &["audit", "verify"]);
-    audit.out.lines().filter(|line| line.contains("governed commit")).for_each(|line| println!("  {line}"));
-    ensure!(audit.status == 0, "the audit failed:\n{}{}", audit.out, audit.err);
+    audit
+        .out
+        .lines()
+        .filter(|line| line.contains("governed commit"))
+        .for_each(|line| println!("  {line}"));
+    ensure!(
+        audit.status == 0,
+        "the audit failed:\n{}{}",
+        audit.out,
+        audit.err
+    );
     Ok(())
 }
 
@@ -196,7 +248,10 @@ fn heading(text: &str) {
 }
 
 fn countersign(terminal: Terminal, arguments: &[&str]) -> support::terminal::Ran {
-    terminal.with(AS_COMMAND, 1).run(std::env::current_exe().expect("this program has a path"), arguments)
+    terminal.with(AS_COMMAND, 1).run(
+        std::env::current_exe().expect("this program has a path"),
+        arguments,
+    )
 }
 
 impl Tour<'_> {
@@ -210,7 +265,11 @@ impl Tour<'_> {
     fn show_check(&self, number: u64) {
         println!(
             "  check on #{number}: [{}] {}",
-            if self.stage.is_green(number) { "green" } else { "red" },
+            if self.stage.is_green(number) {
+                "green"
+            } else {
+                "red"
+            },
             self.stage.title(number)
         );
     }
@@ -219,9 +278,21 @@ impl Tour<'_> {
         println!("{login}$ countersign approve {number} --reason \"The controls are adequate\"");
         let ran = countersign(
             self.stage.terminal(login),
-            &["approve", &number.to_string(), "--reason", "The controls are adequate", "--yes"],
+            &[
+                "approve",
+                &number.to_string(),
+                "--reason",
+                "The controls are adequate",
+                "--yes",
+            ],
         );
-        println!("  {}", if ran.status == 0 { &ran.out } else { &ran.err }.lines().last().unwrap_or_default());
+        println!(
+            "  {}",
+            if ran.status == 0 { &ran.out } else { &ran.err }
+                .lines()
+                .last()
+                .unwrap_or_default()
+        );
         self.stage.settle().await;
         self.show_check(number);
     }
@@ -229,7 +300,10 @@ impl Tour<'_> {
     async fn merge(&self, number: u64) -> bool {
         let merged = self.stage.merge("builder", number).await;
         match &merged {
-            Ok(commit) => println!("builder merges #{number} as {commit:.7}.", commit = commit.to_string()),
+            Ok(commit) => println!(
+                "builder merges #{number} as {commit:.7}.",
+                commit = commit.to_string()
+            ),
             Err(_) => println!("builder tries to merge #{number}, and GitHub refuses."),
         }
         merged.is_ok()

@@ -17,7 +17,11 @@ pub fn count(number: usize, noun: &str) -> String {
 
 /// The items in a row, separated by commas.
 pub fn listed<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
-    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
+    items
+        .into_iter()
+        .map(|item| item.to_string())
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 /// Control, format and filler characters, apart from ordinary white space.
@@ -40,14 +44,20 @@ pub fn split(name: &str) -> Vec<String> {
         after_lower = letter.is_lowercase();
         spaced.push(letter.to_ascii_lowercase());
     }
-    spaced.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).map(str::to_owned).collect()
+    spaced
+        .split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .map(str::to_owned)
+        .collect()
 }
 
 /// The closest of `options` as a question, or all of them if none is close.
 pub fn did_you_mean<'a>(written: &str, options: impl IntoIterator<Item = &'a str>) -> String {
     let options: Vec<_> = options.into_iter().collect();
     let written = shorten(written, 60).to_lowercase();
-    let scored = options.iter().map(|o| (strsim::jaro_winkler(&written, &o.to_lowercase()), o));
+    let scored = options
+        .iter()
+        .map(|o| (strsim::jaro_winkler(&written, &o.to_lowercase()), o));
     match scored.max_by(|a, b| a.0.total_cmp(&b.0)) {
         Some((score, closest)) if score >= 0.8 => format!("did you mean `{closest}`?"),
         _ => format!("expected one of: {}", shorten(&options.join(", "), 400)),

@@ -17,20 +17,39 @@ pub fn against_conftest(seed: u64, policy: &str, generator: Option<&str>) {
         let (folder, terminal) = scratch();
         match generator {
             Some(program) => {
-                _ = Terminal { variables: std::env::vars().collect(), ..terminal.clone() }
-                    .run(program, &["profiles", &agents.to_string(), &seed.to_string()])
-                    .exits(0)
+                _ = Terminal {
+                    variables: std::env::vars().collect(),
+                    ..terminal.clone()
+                }
+                .run(
+                    program,
+                    &["profiles", &agents.to_string(), &seed.to_string()],
+                )
+                .exits(0)
             }
-            None => Generator { seed, agents, delegations: 0, approvable: false }.write(folder.path()).unwrap(),
+            None => Generator {
+                seed,
+                agents,
+                delegations: 0,
+                approvable: false,
+            }
+            .write(folder.path())
+            .unwrap(),
         }
         let commands: [&[&str]; 2] = [
             &[&binary(), "review", "profiles", "--format", "json"],
             &["conftest", "test", "-p", policy, "-o", "json", "profiles"],
         ];
         let answers = commands.map(|command| terminal.run(command[0], &command[1..]).json());
-        assert!([&answers[0]["profiles"], &answers[1]].iter().all(|list| list.as_array().unwrap().len() == agents));
-        let ([ours, theirs], [our_memory, their_memory]) =
-            (side_by_side(&terminal, commands), commands.map(|command| memory(&terminal, command)));
+        assert!(
+            [&answers[0]["profiles"], &answers[1]]
+                .iter()
+                .all(|list| list.as_array().unwrap().len() == agents)
+        );
+        let ([ours, theirs], [our_memory, their_memory]) = (
+            side_by_side(&terminal, commands),
+            commands.map(|command| memory(&terminal, command)),
+        );
         println!(
             "{agents} profiles: {ours:.1} ms, {our_memory:.0} MiB; conftest {theirs:.1} ms, {their_memory:.0} MiB; {:.1}x",
             theirs / ours
@@ -40,14 +59,22 @@ pub fn against_conftest(seed: u64, policy: &str, generator: Option<&str>) {
 
 fn tool_list(tools: usize) -> Value {
     let tool = |number: usize| {
-        let (verb, read_only) = [("get", true), ("update", false), ("list", true), ("delete", false)][number % 4];
+        let (verb, read_only) = [
+            ("get", true),
+            ("update", false),
+            ("list", true),
+            ("delete", false),
+        ][number % 4];
         let description = format!(
             "Lets the agent {verb} records of kind {number}. {}",
             "It takes the record's id, and returns its fields. ".repeat(number % 6)
         );
         let properties: serde_json::Map<_, _> = (0..8)
             .map(|field| {
-                (format!("field_{field}"), json!({ "type": "string", "description": "One of the record's fields." }))
+                (
+                    format!("field_{field}"),
+                    json!({ "type": "string", "description": "One of the record's fields." }),
+                )
             })
             .collect();
         json!({ "name": format!("{verb}_record_{number}"), "description": description, "annotations": { "readOnlyHint": read_only }, "inputSchema": { "type": "object", "properties": properties } })
@@ -57,8 +84,10 @@ fn tool_list(tools: usize) -> Value {
 
 pub fn against_shipgate(real_list: Option<&str>) {
     let (_folder, terminal) = scratch();
-    let list =
-        real_list.map_or_else(|| tool_list(114), |path| serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap());
+    let list = real_list.map_or_else(
+        || tool_list(114),
+        |path| serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap(),
+    );
     let tools: Vec<_> = list["tools"]
         .as_array()
         .unwrap()
@@ -70,13 +99,27 @@ pub fn against_shipgate(real_list: Option<&str>) {
         "tool_sources": [{ "id": "tools", "type": "mcp", "path": "tools.json" }],
         "agent_bindings": { "declarations": [{ "agent": "root", "complete": true, "handoffs": [], "reason": "speed", "tools": tools }] },
     });
-    terminal.write("tools.json", list.to_string()).write("shipgate.yaml", manifest.to_string());
+    terminal
+        .write("tools.json", list.to_string())
+        .write("shipgate.yaml", manifest.to_string());
     let import = [&binary(), "import", "tools.json", "--name", "speed"];
-    terminal.write("speed.yaml", terminal.countersign(&import[1..]).exits(0).out);
+    terminal.write(
+        "speed.yaml",
+        terminal.countersign(&import[1..]).exits(0).out,
+    );
     let commands: [&[&str]; 3] = [
         &import,
         &[&binary(), "review", "speed.yaml", "--format", "json"],
-        &["agents-shipgate", "scan", "-c", "shipgate.yaml", "--format", "json", "--out", "out"],
+        &[
+            "agents-shipgate",
+            "scan",
+            "-c",
+            "shipgate.yaml",
+            "--format",
+            "json",
+            "--out",
+            "out",
+        ],
     ];
     let [import, review, theirs] = side_by_side(&terminal, commands);
     println!(
@@ -89,19 +132,39 @@ pub fn against_shipgate(real_list: Option<&str>) {
 pub fn at_two_sizes(seed: u64) {
     let [usual, larger] = [1, 10].map(|scale| one_size(seed, scale));
     for ((name, usual), (_, larger)) in usual.into_iter().zip(larger) {
-        println!("{name}: {usual:.1} ms; at ten times {larger:.1} ms ({:.1}x)", larger / usual);
+        println!(
+            "{name}: {usual:.1} ms; at ten times {larger:.1} ms ({:.1}x)",
+            larger / usual
+        );
     }
 }
 
 fn one_size(seed: u64, scale: usize) -> Vec<(String, f64)> {
     let (folder, terminal) = scratch();
-    let generator = Generator { seed, agents: 300 * scale, delegations: 0, approvable: false };
+    let generator = Generator {
+        seed,
+        agents: 300 * scale,
+        delegations: 0,
+        approvable: false,
+    };
     generator
         .write(&folder.path().join("plain"))
-        .and(Generator { delegations: 20, ..generator }.write(&folder.path().join("dense")))
+        .and(
+            Generator {
+                delegations: 20,
+                ..generator
+            }
+            .write(&folder.path().join("dense")),
+        )
         .unwrap();
     terminal.write("tools.json", tool_list(100 * scale).to_string());
-    terminal.write("large.yaml", terminal.countersign(&["import", "tools.json", "--name", "large"]).exits(0).out);
+    terminal.write(
+        "large.yaml",
+        terminal
+            .countersign(&["import", "tools.json", "--name", "large"])
+            .exits(0)
+            .out,
+    );
     let cases = (0..66 * scale).map(|number| {
         terminal.write(&format!("eval/cases/dev/{number}.yaml"), generator.profile(number));
         (
@@ -111,7 +174,8 @@ fn one_size(seed: u64, scale: usize) -> Vec<(String, f64)> {
     });
     terminal.write(
         "eval/key/dev.yaml",
-        json!({ "labelled_by": "generator", "cases": cases.collect::<serde_json::Map<_, _>>() }).to_string(),
+        json!({ "labelled_by": "generator", "cases": cases.collect::<serde_json::Map<_, _>>() })
+            .to_string(),
     );
 
     let mut times = Vec::new();
@@ -119,20 +183,41 @@ fn one_size(seed: u64, scale: usize) -> Vec<(String, f64)> {
         times.push((name.to_owned(), countersign(terminal, arguments)))
     };
     for format in ["json", "text", "markdown", "sarif"] {
-        time(&format!("review, 300 agents, {format}"), &terminal, &["review", "plain", "--format", format]);
+        time(
+            &format!("review, 300 agents, {format}"),
+            &terminal,
+            &["review", "plain", "--format", format],
+        );
     }
-    time("review, 300 agents with 20 delegations each", &terminal, &["review", "dense", "--format", "json"]);
+    time(
+        "review, 300 agents with 20 delegations each",
+        &terminal,
+        &["review", "dense", "--format", "json"],
+    );
     time("review, 100 tools", &terminal, &["review", "large.yaml"]);
-    time("import, 100 tools", &terminal, &["import", "tools.json", "--name", "large"]);
+    time(
+        "import, 100 tools",
+        &terminal,
+        &["import", "tools.json", "--name", "large"],
+    );
     time("eval, 66 cases", &terminal, &["eval", "--set", "dev"]);
     for registry in ["plain", "dense"] {
-        let clone = Terminal { folder: folder.path().join(registry), ..terminal.clone() };
+        let clone = Terminal {
+            folder: folder.path().join(registry),
+            ..terminal.clone()
+        };
         clone.run("sh", &["-ec", "git init -q; git add .; git -c user.name=a -c user.email=a@example.com commit -qm Start; git repack -adq"]).exits(0);
         clone.write(
             &Generator::path(0),
-            clone.read(&Generator::path(0)).replace("untrusted_inputs: [", "untrusted_inputs: [logs, "),
+            clone
+                .read(&Generator::path(0))
+                .replace("untrusted_inputs: [", "untrusted_inputs: [logs, "),
         );
-        time(&format!("review --base, 300 agents, {registry}"), &clone, &["review", "--base", "HEAD"]);
+        time(
+            &format!("review --base, 300 agents, {registry}"),
+            &clone,
+            &["review", "--base", "HEAD"],
+        );
     }
     times
 }

@@ -27,10 +27,22 @@ const FIRST_PULL: u64 = 100_000;
 pub async fn run(seed: u64) {
     for (agents, log_commits) in [(300, 5000), (2000, 10_000), (3000, 50_000)] {
         let stage = Stage::unstarted(&[]).await;
-        let written = write_past(&stage, Generator { seed, agents, delegations: 0, approvable: true }, log_commits);
+        let written = write_past(
+            &stage,
+            Generator {
+                seed,
+                agents,
+                delegations: 0,
+                approvable: true,
+            },
+            log_commits,
+        );
         println!("\n{agents} agents, {written} log commits");
         let auditor = stage.terminal("appsec-2");
-        auditor.countersign(&["audit", "verify"]).exits(0).says(&format!("Verified: {agents} of {agents}"));
+        auditor
+            .countersign(&["audit", "verify"])
+            .exits(0)
+            .says(&format!("Verified: {agents} of {agents}"));
         if log_commits == 10_000 {
             let ours = countersign(&auditor, &["audit", "verify"]);
             let theirs = once(
@@ -46,7 +58,10 @@ pub async fn run(seed: u64) {
             )
             .as_secs_f64()
                 * 1000.0;
-            println!("audit verify {ours:.0} ms; git log --format=%G? {theirs:.0} ms; {:.0}x", theirs / ours);
+            println!(
+                "audit verify {ours:.0} ms; git log --format=%G? {theirs:.0} ms; {:.0}x",
+                theirs / ours
+            );
             continue;
         }
         serve(&stage).await;
@@ -58,7 +73,11 @@ pub async fn run(seed: u64) {
             &["audit", "report"],
             &["queue"],
         ] {
-            println!("{}: {:.0} ms", command.join(" "), countersign(&auditor, command));
+            println!(
+                "{}: {:.0} ms",
+                command.join(" "),
+                countersign(&auditor, command)
+            );
         }
         std::fs::copy(
             auditor.folder.join("countersign-audit.html"),
@@ -73,10 +92,18 @@ async fn serve(stage: &Stage) {
     let start = async |what: &str| {
         let started = Instant::now();
         let service = Process::on(stage, &terminal).await;
-        while !reqwest::get(format!("http://{}/readyz", service.address)).await.unwrap().status().is_success() {
+        while !reqwest::get(format!("http://{}/readyz", service.address))
+            .await
+            .unwrap()
+            .status()
+            .is_success()
+        {
             tokio::time::sleep(Duration::from_millis(10)).await;
         }
-        println!("start {what}: ready in {} ms", started.elapsed().as_millis());
+        println!(
+            "start {what}: ready in {} ms",
+            started.elapsed().as_millis()
+        );
         service
     };
     drop(start("with no disk").await);
@@ -85,20 +112,45 @@ async fn serve(stage: &Stage) {
     let runs = Arc::new(Mutex::new(Vec::new()));
     let observed = runs.clone();
     stage.github.on_check_run(move |_, run| {
-        observed.lock().push((Instant::now(), run.conclusion.as_deref() == Some("success")))
+        observed
+            .lock()
+            .push((Instant::now(), run.conclusion.as_deref() == Some("success")))
     });
     let mut times = [Vec::new(), Vec::new()];
     for round in 0..15 {
         let name = format!("newcomer-{round}");
-        stage.repo.push("builder", &name, Commit::new().write(&path(&name), leaky(&name))).unwrap();
+        stage
+            .repo
+            .push(
+                "builder",
+                &name,
+                Commit::new().write(&path(&name), leaky(&name)),
+            )
+            .unwrap();
         runs.lock().clear();
         let (opened, pull) = (Instant::now(), stage.repo.open_pull("builder", &name));
-        until("a review is requested", || !stage.repo.requested_teams(pull).is_empty()).await;
+        until("a review is requested", || {
+            !stage.repo.requested_teams(pull).is_empty()
+        })
+        .await;
         times[0].push(runs.lock()[0].0 - opened);
         let body = people::sign("appsec-1", stage.statement("appsec-1", pull)).body();
-        let (approved, _) = (Instant::now(), stage.repo.review("appsec-1", pull, "APPROVE", &body));
-        until("the comment says approved", || stage.comment(pull).contains("ready to merge")).await;
-        times[1].push(runs.lock().iter().find(|(_, is_green)| *is_green).unwrap().0 - approved);
+        let (approved, _) = (
+            Instant::now(),
+            stage.repo.review("appsec-1", pull, "APPROVE", &body),
+        );
+        until("the comment says approved", || {
+            stage.comment(pull).contains("ready to merge")
+        })
+        .await;
+        times[1].push(
+            runs.lock()
+                .iter()
+                .find(|(_, is_green)| *is_green)
+                .unwrap()
+                .0
+                - approved,
+        );
     }
     let [findings, green] = times.map(median);
     println!(
@@ -114,22 +166,33 @@ fn write_past(stage: &Stage, generator: Generator, log_commits: usize) -> usize 
         countersign::git::Repo::discover(&stage.repo.path()).unwrap(),
         git2::Repository::open(stage.repo.path()).unwrap(),
     );
-    let (key, mut writer, mut base) = (log_key(LOG), Log::default().writer(), stage.repo.tip("main").unwrap());
+    let (key, mut writer, mut base) = (
+        log_key(LOG),
+        Log::default().writer(),
+        stage.repo.tip("main").unwrap(),
+    );
     let mut snapshot = Snapshot::default();
     snapshot.apply(&countersign::registry::between(&repo, None, base).unwrap());
     let (mut written, mut tip) = (0, None);
     for agent in 0..generator.agents {
         let time = Timestamp::now()
-            - SignedDuration::from_mins(((generator.agents - agent) * 350 * 24 * 60 / generator.agents + 3000) as i64);
+            - SignedDuration::from_mins(
+                ((generator.agents - agent) * 350 * 24 * 60 / generator.agents + 3000) as i64,
+            );
         let subject = Record {
             pull_request: Some(FIRST_PULL + agent as u64),
             agents: vec![Generator::name(agent)],
             ..Record::new("acme/registry", base.to_string(), time, Event::Opened {})
         };
-        let revisions = ((log_commits * (agent + 1) / generator.agents).saturating_sub(written + 2) / 2).max(1);
+        let revisions =
+            ((log_commits * (agent + 1) / generator.agents).saturating_sub(written + 2) / 2).max(1);
         let (mut records, mut last) = (Vec::new(), None);
         for revision in (0..revisions).rev() {
-            let text = Generator { seed: generator.seed + revision as u64, ..generator }.profile(agent);
+            let text = Generator {
+                seed: generator.seed + revision as u64,
+                ..generator
+            }
+            .profile(agent);
             let files = [FileChange {
                 path: Generator::path(agent),
                 old: None,
@@ -139,7 +202,10 @@ fn write_past(stage: &Stage, generator: Generator, log_commits: usize) -> usize 
             let reviewed = Reviewed::new(&proposal, base.to_string(), None, true);
             let attempt = consultation(Digest::of_json(&proposal.agents[0].subject.valid())).into();
             records.extend([
-                subject.with(Event::Consulted { asked_by: None, attempt }),
+                subject.with(Event::Consulted {
+                    asked_by: None,
+                    attempt,
+                }),
                 Record {
                     tier: Some(reviewed.outcome.tier()),
                     ..subject.with(Event::Reviewed(reviewed.clone().into()))
@@ -156,20 +222,46 @@ fn write_past(stage: &Stage, generator: Generator, log_commits: usize) -> usize 
         let approvals = approvals(&subject, &outcome);
         let parent = git.find_commit(base).unwrap();
         let tree = git2::build::TreeUpdateBuilder::new()
-            .upsert(Generator::path(agent), git.blob(text.as_bytes()).unwrap(), git2::FileMode::Blob)
+            .upsert(
+                Generator::path(agent),
+                git.blob(text.as_bytes()).unwrap(),
+                git2::FileMode::Blob,
+            )
             .unwrap()
             .create_updated(&git, &parent.tree().unwrap())
             .unwrap();
-        let author =
-            git2::Signature::new("builder", "builder@example.com", &git2::Time::new(time.as_second(), 0)).unwrap();
-        base =
-            git.commit(None, &author, &author, "Register an agent", &git.find_tree(tree).unwrap(), &[&parent]).unwrap();
-        let (statements, signers) =
-            approvals.iter().map(|approval| (approval.id(), approval.account.login.clone())).unzip();
-        records.extend(approvals.into_iter().map(|approval| subject.with(Event::Approved(approval.into()))));
+        let author = git2::Signature::new(
+            "builder",
+            "builder@example.com",
+            &git2::Time::new(time.as_second(), 0),
+        )
+        .unwrap();
+        base = git
+            .commit(
+                None,
+                &author,
+                &author,
+                "Register an agent",
+                &git.find_tree(tree).unwrap(),
+                &[&parent],
+            )
+            .unwrap();
+        let (statements, signers) = approvals
+            .iter()
+            .map(|approval| (approval.id(), approval.account.login.clone()))
+            .unzip();
+        records.extend(
+            approvals
+                .into_iter()
+                .map(|approval| subject.with(Event::Approved(approval.into()))),
+        );
         records.push(Record {
             base: base.to_string(),
-            ..subject.with(Event::Merged { commit: base.to_string(), statements, signers })
+            ..subject.with(Event::Merged {
+                commit: base.to_string(),
+                statements,
+                signers,
+            })
         });
         written += records.len();
         tip = records
@@ -181,12 +273,23 @@ fn write_past(stage: &Stage, generator: Generator, log_commits: usize) -> usize 
     }
     stage.repo.force_ref("refs/heads/main", Some(base));
     stage.repo.force_ref(LOG_REF, tip);
-    Terminal::at(stage.folder.path()).git(&["-C", stage.repo.path().to_str().unwrap(), "repack", "-adq"]);
+    Terminal::at(stage.folder.path()).git(&[
+        "-C",
+        stage.repo.path().to_str().unwrap(),
+        "repack",
+        "-adq",
+    ]);
     written
 }
 
 fn consultation(content: Digest) -> Consultation {
-    let opinion = |name: &str| Some(Opinion { model: name.into(), vendor: name.into(), answer: Answer::default() });
+    let opinion = |name: &str| {
+        Some(Opinion {
+            model: name.into(),
+            vendor: name.into(),
+            answer: Answer::default(),
+        })
+    };
     let call = |role| Call {
         role,
         model: "scripted".into(),
@@ -210,9 +313,16 @@ fn consultation(content: Digest) -> Consultation {
 }
 
 fn approvals(subject: &Record, outcome: &Outcome) -> Vec<Endorsement> {
-    let seats = [("appsec-1", Role::Appsec, "acme/appsec"), ("risk-1", Role::ModelRisk, "acme/model-risk")];
+    let seats = [
+        ("appsec-1", Role::Appsec, "acme/appsec"),
+        ("risk-1", Role::ModelRisk, "acme/model-risk"),
+    ];
     let mut approvals = Vec::<Endorsement>::new();
-    for (id, (login, role, team)) in (1..).zip(seats).take(if outcome.tier() == Tier::Three { 2 } else { 1 }) {
+    for (id, (login, role, team)) in
+        (1..)
+            .zip(seats)
+            .take(if outcome.tier() == Tier::Three { 2 } else { 1 })
+    {
         let statement = Statement {
             decision: Decision::Approve,
             repository: subject.repository.clone(),
@@ -229,12 +339,20 @@ fn approvals(subject: &Record, outcome: &Outcome) -> Vec<Endorsement> {
             reason: "The controls are adequate.".into(),
         };
         let signed = people::sign(login, statement);
-        let key = Signature::verify(&signed.signature, Namespace::Countersign, signed.statement.to_string().as_bytes())
-            .unwrap()
-            .fingerprint();
+        let key = Signature::verify(
+            &signed.signature,
+            Namespace::Countersign,
+            signed.statement.to_string().as_bytes(),
+        )
+        .unwrap()
+        .fingerprint();
         approvals.push(Endorsement {
             review: id,
-            account: Account { id, login: login.into(), bot: false },
+            account: Account {
+                id,
+                login: login.into(),
+                bot: false,
+            },
             signed,
             key,
             teams: vec![team.to_owned().into()],

@@ -39,10 +39,16 @@ async fn main() {
     let seed = options.seed.unwrap_or_else(|| fastrand::u64(..1 << 31));
     println!("seed {seed}");
     let usual = ["rules", "tools", "webhook", "models", "commands", "history"].map(String::from);
-    for name in if options.names.is_empty() { &usual[..] } else { &options.names } {
+    for name in if options.names.is_empty() {
+        &usual[..]
+    } else {
+        &options.names
+    } {
         println!("\n## {name}");
         match name.as_str() {
-            "rules" => commands::against_conftest(seed, &options.policy, options.generator.as_deref()),
+            "rules" => {
+                commands::against_conftest(seed, &options.policy, options.generator.as_deref())
+            }
             "tools" => commands::against_shipgate(options.tools.as_deref()),
             "commands" => commands::at_two_sizes(seed),
             "webhook" => service::against_probot().await,

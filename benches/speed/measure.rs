@@ -20,15 +20,20 @@ pub fn once(terminal: &Terminal, command: &[&str]) -> Duration {
         .output()
         .unwrap_or_else(|error| panic!("{}: {error}", command[0]));
     let took = started.elapsed();
-    assert!(matches!(output.status.code(), Some(0 | 1)), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
+    assert!(
+        matches!(output.status.code(), Some(0 | 1)),
+        "{command:?}: {}",
+        String::from_utf8_lossy(&output.stderr)
+    );
     took
 }
 
 /// Each command's median, after a warm-up. The commands take turns, so they meet the same machine.
 pub fn side_by_side<const N: usize>(terminal: &Terminal, commands: [&[&str]; N]) -> [f64; N] {
     let round = || commands.map(|command| once(terminal, command));
-    let rounds =
-        (Duration::from_secs(3).as_millis() / round().iter().sum::<Duration>().as_millis().max(1)).clamp(3, 41);
+    let rounds = (Duration::from_secs(3).as_millis()
+        / round().iter().sum::<Duration>().as_millis().max(1))
+    .clamp(3, 41);
     let rounds: Vec<_> = (0..rounds).map(|_| round()).collect();
     std::array::from_fn(|index| median(rounds.iter().map(|round| round[index]).collect()))
 }
@@ -48,7 +53,13 @@ pub fn peak_of(process: u32) -> f64 {
     let status = std::fs::read_to_string(format!("/proc/{process}/status")).unwrap();
     status
         .lines()
-        .find_map(|line| line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB")?.parse::<f64>().ok())
+        .find_map(|line| {
+            line.strip_prefix("VmHWM:")?
+                .trim()
+                .strip_suffix(" kB")?
+                .parse::<f64>()
+                .ok()
+        })
         .unwrap()
         / 1024.0
 }

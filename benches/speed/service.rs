@@ -27,9 +27,13 @@ pub async fn against_probot() {
     stage.github.set_delivery(Delivery::Hold);
     stage.propose("mailer", &leaky("mailer")).await;
     // The job that the deliveries ask for waits on GitHub, so that only the front door is measured.
-    stage.github.intercept(|_| Some(Fault::Stall(Duration::from_secs(25))));
+    stage
+        .github
+        .intercept(|_| Some(Fault::Stall(Duration::from_secs(25))));
     let mut payload = stage.github.take_held().pop().unwrap().payload();
-    payload["pull_request"]["body"] = "x".repeat(21_000usize.saturating_sub(payload.to_string().len())).into();
+    payload["pull_request"]["body"] = "x"
+        .repeat(21_000usize.saturating_sub(payload.to_string().len()))
+        .into();
     let body = payload.to_string();
     let mac = Hmac::<sha2::Sha256>::new_from_slice(stage.github.webhook_secret().as_bytes())
         .unwrap()
@@ -41,41 +45,75 @@ pub async fn against_probot() {
         ("Content-Type", "application/json".into()),
         ("X-GitHub-Event", "pull_request".into()),
         ("X-GitHub-Delivery", "0".repeat(65)),
-        ("X-Hub-Signature-256", format!("sha256={}", hex::encode(mac))),
+        (
+            "X-Hub-Signature-256",
+            format!("sha256={}", hex::encode(mac)),
+        ),
     ];
-    let headers = headers.map(|(name, value): (_, String)| format!("wrk.headers[\"{name}\"] = \"{value}\"\n")).concat();
-    terminal
-        .write("body.json", &body)
-        .write("post.lua", format!("wrk.method = \"POST\"\nwrk.body = io.open(\"body.json\"):read(\"*a\")\n{headers}"));
+    let headers = headers
+        .map(|(name, value): (_, String)| format!("wrk.headers[\"{name}\"] = \"{value}\"\n"))
+        .concat();
+    terminal.write("body.json", &body).write(
+        "post.lua",
+        format!("wrk.method = \"POST\"\nwrk.body = io.open(\"body.json\"):read(\"*a\")\n{headers}"),
+    );
 
-    let node =
-        terminal.clone().with("APP_KEY", stage.github.app_key_pem()).with("SECRET", stage.github.webhook_secret());
+    let node = terminal
+        .clone()
+        .with("APP_KEY", stage.github.app_key_pem())
+        .with("SECRET", stage.github.webhook_secret());
     let mut probot = node
-        .command("node", &[concat!(env!("CARGO_MANIFEST_DIR"), "/benches/peers/probot.mjs")])
+        .command(
+            "node",
+            &[concat!(
+                env!("CARGO_MANIFEST_DIR"),
+                "/benches/peers/probot.mjs"
+            )],
+        )
         .stdout(Stdio::piped())
         .spawn()
         .unwrap();
-    let port = BufReader::new(probot.stdout.take().unwrap()).lines().next().unwrap().unwrap();
-    let [(our_rate, our_memory), (their_rate, their_memory)] =
-        [(ours.address.clone(), ours.child.lock().id()), (format!("127.0.0.1:{port}"), probot.id())].map(
-            |(address, process)| {
-                let load = |time: &str| {
-                    terminal
-                        .run("wrk", &["-t1", "-c32", time, "-s", "post.lua", &format!("http://{address}/webhook")])
-                        .exits(0)
-                        .out
-                };
-                let report = [load("-d2s"), load("-d5s")][1].clone();
-                assert!(!report.contains("Non-2xx"), "{report}");
-                (
-                    report
-                        .lines()
-                        .find_map(|line| line.strip_prefix("Requests/sec:")?.trim().parse::<f64>().ok())
-                        .unwrap(),
-                    peak_of(process),
+    let port = BufReader::new(probot.stdout.take().unwrap())
+        .lines()
+        .next()
+        .unwrap()
+        .unwrap();
+    let [(our_rate, our_memory), (their_rate, their_memory)] = [
+        (ours.address.clone(), ours.child.lock().id()),
+        (format!("127.0.0.1:{port}"), probot.id()),
+    ]
+    .map(|(address, process)| {
+        let load = |time: &str| {
+            terminal
+                .run(
+                    "wrk",
+                    &[
+                        "-t1",
+                        "-c32",
+                        time,
+                        "-s",
+                        "post.lua",
+                        &format!("http://{address}/webhook"),
+                    ],
                 )
-            },
-        );
+                .exits(0)
+                .out
+        };
+        let report = [load("-d2s"), load("-d5s")][1].clone();
+        assert!(!report.contains("Non-2xx"), "{report}");
+        (
+            report
+                .lines()
+                .find_map(|line| {
+                    line.strip_prefix("Requests/sec:")?
+                        .trim()
+                        .parse::<f64>()
+                        .ok()
+                })
+                .unwrap(),
+            peak_of(process),
+        )
+    });
     probot.kill().and_then(|()| probot.wait()).unwrap();
     println!(
         "{} bytes: {our_rate:.0}/s, {our_memory:.0} MiB; Probot {their_rate:.0}/s, {their_memory:.0} MiB; {:.1}x at {:.2} of the memory",
@@ -88,10 +126,17 @@ pub async fn against_probot() {
 pub async fn model_time() {
     let stage = Stage::unstarted(&[]).await;
     stage.models.take_per_output_token(Duration::from_millis(4));
-    let engine = Config::load(Some(&stage.write_config())).unwrap().engine().unwrap().unwrap();
+    let engine = Config::load(Some(&stage.write_config()))
+        .unwrap()
+        .engine()
+        .unwrap()
+        .unwrap();
     let (rules, subject) = (
         RuleSet::built_in(),
-        std::sync::Arc::new(Subject::read("", include_bytes!("../../profiles/invoice-payer.yaml"))),
+        std::sync::Arc::new(Subject::read(
+            "",
+            include_bytes!("../../profiles/invoice-payer.yaml"),
+        )),
     );
     let review = review_rules(&rules, &Network::new([subject.clone()]), 0);
     for shared in [3, 2, 0] {
@@ -107,7 +152,13 @@ pub async fn model_time() {
         let started = Instant::now();
         assert!(
             engine
-                .consult(Case { subject: &subject, review: &review, rules: &rules, earlier: &[], rerun: false })
+                .consult(Case {
+                    subject: &subject,
+                    review: &review,
+                    rules: &rules,
+                    earlier: &[],
+                    rerun: false
+                })
                 .await
                 .unwrap()
                 .stopped
@@ -115,7 +166,11 @@ pub async fn model_time() {
         );
         let (ours, started) = (started.elapsed(), Instant::now());
         for role in [Source::Reviewer, Source::Checker] {
-            engine.models(role)[0].ask(&blind_prompt(subject.valid().unwrap(), &review, &rules)).await.text.unwrap();
+            engine.models(role)[0]
+                .ask(&blind_prompt(subject.valid().unwrap(), &review, &rules))
+                .await
+                .text
+                .unwrap();
         }
         println!(
             "{shared} of 3 findings made by both: {:.2} of the two blind calls one after the other",
@@ -133,8 +188,16 @@ pub async fn burst(seed: u64) {
     tokio::time::sleep(Duration::from_secs(1)).await;
     stage.github.set_delivery(Delivery::Hold);
     let (generator, builder) = (
-        Generator { seed, agents: PULLS as usize, delegations: 0, approvable: true },
-        reqwest::Client::builder().user_agent("builder").build().unwrap(),
+        Generator {
+            seed,
+            agents: PULLS as usize,
+            delegations: 0,
+            approvable: true,
+        },
+        reqwest::Client::builder()
+            .user_agent("builder")
+            .build()
+            .unwrap(),
     );
     for number in 0..generator.agents {
         stage
@@ -167,21 +230,35 @@ pub async fn burst(seed: u64) {
     futures_util::future::join_all(held.iter().map(|webhook| stage.github.deliver(webhook))).await;
     let has_check = |pull| stage.repo.check(pull).is_some();
     let is_right = |pull| {
-        stage.repo.check(pull).is_some_and(|check| check.title.contains("waiting for AppSec"))
+        stage
+            .repo
+            .check(pull)
+            .is_some_and(|check| check.title.contains("waiting for AppSec"))
             && stage.comments(pull).len() == 1
     };
     for (what, holds) in [
-        ("have the rules' findings", &has_check as &dyn Fn(u64) -> bool),
-        ("are reviewed, commented on and waiting for AppSec", &is_right),
+        (
+            "have the rules' findings",
+            &has_check as &dyn Fn(u64) -> bool,
+        ),
+        (
+            "are reviewed, commented on and waiting for AppSec",
+            &is_right,
+        ),
     ] {
         while !(1..=PULLS).all(holds) {
-            assert!(started.elapsed() < Duration::from_secs(3600), "the burst is not done within an hour");
+            assert!(
+                started.elapsed() < Duration::from_secs(3600),
+                "the burst is not done within an hour"
+            );
             tokio::time::sleep(Duration::from_secs(2)).await;
         }
         println!("all {PULLS} {what} after {} s", started.elapsed().as_secs());
     }
     let calls = stage.github.calls();
-    let count = |test: fn(&crate::support::github::Served) -> bool| calls.iter().filter(|call| test(call)).count();
+    let count = |test: fn(&crate::support::github::Served) -> bool| {
+        calls.iter().filter(|call| test(call)).count()
+    };
     let (counted, refused, pushes) = (
         count(|call| call.counted),
         count(|call| matches!(call.status, 403 | 429)),

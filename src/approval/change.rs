@@ -10,7 +10,8 @@ use crate::profile::has_profile_extension;
 
 /// The two folders count themselves, so that neither can be swapped for a link.
 pub fn is_governed(path: &str) -> bool {
-    matches!(path.split('/').next(), Some("profiles" | ".countersign")) || CODEOWNERS_PATHS.contains(&path)
+    matches!(path.split('/').next(), Some("profiles" | ".countersign"))
+        || CODEOWNERS_PATHS.contains(&path)
 }
 
 pub fn may_hold_governed(folder: &str) -> bool {
@@ -34,7 +35,11 @@ pub enum Content {
 
 impl Content {
     pub fn bytes(&self) -> Option<&[u8]> {
-        if let Self::File(bytes) = self { Some(bytes) } else { None }
+        if let Self::File(bytes) = self {
+            Some(bytes)
+        } else {
+            None
+        }
     }
 
     fn name(&self) -> String {
@@ -69,7 +74,11 @@ impl Change {
         let name = |content: &Option<Content>| content.as_ref().map(Content::name);
         let mut paths: Vec<_> = files
             .iter()
-            .map(|file| PathChange { path: file.path.clone(), old: name(&file.old), new: name(&file.new) })
+            .map(|file| PathChange {
+                path: file.path.clone(),
+                old: name(&file.old),
+                new: name(&file.new),
+            })
             .collect();
         paths.sort_by(|a, b| a.path.cmp(&b.path));
         Self(paths)
@@ -78,10 +87,16 @@ impl Change {
     /// The bytes behind the change digest, as `docs/formats.md` fixes them.
     pub fn canonical(&self) -> String {
         let line = |change: &PathChange| {
-            let [old, new] = [&change.old, &change.new].map(|content| content.as_deref().unwrap_or("-"));
-            format!("{old} {new} {}\n", serde_json::Value::from(change.path.as_str()))
+            let [old, new] =
+                [&change.old, &change.new].map(|content| content.as_deref().unwrap_or("-"));
+            format!(
+                "{old} {new} {}\n",
+                serde_json::Value::from(change.path.as_str())
+            )
         };
-        std::iter::once("countersign change v1\n".to_owned()).chain(self.0.iter().map(line)).collect()
+        std::iter::once("countersign change v1\n".to_owned())
+            .chain(self.0.iter().map(line))
+            .collect()
     }
 
     pub fn digest(&self) -> Digest {

@@ -6,7 +6,9 @@ use super::Account;
 use crate::crypto::Digest;
 
 /// The names are stable: they appear in the log, in metrics and in security events.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error, strum::IntoStaticStr)]
+#[derive(
+    Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error, strum::IntoStaticStr,
+)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum DenialReason {
@@ -24,7 +26,9 @@ pub enum DenialReason {
     Bot,
     #[error("the statement names another signer")]
     WrongSigner,
-    #[error("the key is not listed for this signer in `.countersign/allowed_signers` on the base branch")]
+    #[error(
+        "the key is not listed for this signer in `.countersign/allowed_signers` on the base branch"
+    )]
     UnlistedKey,
     #[error("the statement is for another repository, pull request or commit")]
     WrongTarget,
@@ -42,7 +46,9 @@ pub enum DenialReason {
     TierFour,
     #[error("approving over an alarm, or granting an exception, takes a reason")]
     NoReason,
-    #[error("the signer is not an active member of a team that fills this role for the changed paths")]
+    #[error(
+        "the signer is not an active member of a team that fills this role for the changed paths"
+    )]
     NotOnTeam,
     #[error("the signer opened this pull request")]
     Opened,
@@ -69,6 +75,8 @@ pub struct Denial {
 
 impl Denial {
     pub fn who(&self) -> &str {
-        self.account.as_ref().map_or("a deleted account", |account| &account.login)
+        self.account
+            .as_ref()
+            .map_or("a deleted account", |account| &account.login)
     }
 }

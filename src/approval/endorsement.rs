@@ -47,7 +47,13 @@ impl Endorsement {
     ) -> Result<Self, DenialReason> {
         let key = verified_key(&signed, account, governance.signers())?;
         let listed = governance.teams_in(signed.statement.role);
-        Ok(Self { review, account: account.clone(), signed, key, teams: memberships(account, listed, teams) })
+        Ok(Self {
+            review,
+            account: account.clone(),
+            signed,
+            key,
+            teams: memberships(account, listed, teams),
+        })
     }
 
     /// Checks the signature again, against `signers`.
@@ -71,20 +77,46 @@ impl Endorsement {
         )?;
         self.check_names(repository, number, outcome)?;
         require(outcome.tier() < Tier::Four, DenialReason::TierFour)?;
-        require(statement.tier() >= Some(outcome.tier()), DenialReason::TierLowered)?;
-        require(!outcome.has_alarms() || statement.reason.contains(char::is_alphanumeric), DenialReason::NoReason)?;
-        let owns =
-            |path: &String| governance.teams_for(statement.role, path).iter().any(|team| self.teams.contains(team));
+        require(
+            statement.tier() >= Some(outcome.tier()),
+            DenialReason::TierLowered,
+        )?;
+        require(
+            !outcome.has_alarms() || statement.reason.contains(char::is_alphanumeric),
+            DenialReason::NoReason,
+        )?;
+        let owns = |path: &String| {
+            governance
+                .teams_for(statement.role, path)
+                .iter()
+                .any(|team| self.teams.contains(team))
+        };
         require(outcome.needs.keys().any(owns), DenialReason::NotOnTeam)
     }
 
-    pub(super) fn check_names(&self, repository: &str, number: u64, outcome: &Outcome) -> Result<(), DenialReason> {
+    pub(super) fn check_names(
+        &self,
+        repository: &str,
+        number: u64,
+        outcome: &Outcome,
+    ) -> Result<(), DenialReason> {
         let statement = &self.signed.statement;
-        let Target::PullRequest { number: named, review, .. } = statement.target else {
+        let Target::PullRequest {
+            number: named,
+            review,
+            ..
+        } = statement.target
+        else {
             return Err(DenialReason::WrongTarget);
         };
-        require(statement.repository.eq_ignore_ascii_case(repository) && named == number, DenialReason::WrongTarget)?;
-        require(statement.change == outcome.change.digest(), DenialReason::Superseded)?;
+        require(
+            statement.repository.eq_ignore_ascii_case(repository) && named == number,
+            DenialReason::WrongTarget,
+        )?;
+        require(
+            statement.change == outcome.change.digest(),
+            DenialReason::Superseded,
+        )?;
         require(review == outcome.digest(), DenialReason::OutcomeChanged)
     }
 
@@ -100,11 +132,20 @@ impl Endorsement {
             statement.role == Role::Committee && statement.decision != Decision::Approve,
             DenialReason::WrongDecision,
         )?;
-        require(statement.repository.eq_ignore_ascii_case(repository), DenialReason::WrongTarget)?;
+        require(
+            statement.repository.eq_ignore_ascii_case(repository),
+            DenialReason::WrongTarget,
+        )?;
         require(statement.change == change, DenialReason::Superseded)?;
-        require(statement.reason.contains(char::is_alphanumeric), DenialReason::NoReason)?;
+        require(
+            statement.reason.contains(char::is_alphanumeric),
+            DenialReason::NoReason,
+        )?;
         let listed = governance.teams_in(Role::Committee);
-        require(self.teams.iter().any(|team| listed.contains(team)), DenialReason::NotOnTeam)
+        require(
+            self.teams.iter().any(|team| listed.contains(team)),
+            DenialReason::NotOnTeam,
+        )
     }
 }
 
@@ -118,11 +159,20 @@ pub(super) fn verified_key(
     signers: &AllowedSigners,
 ) -> Result<String, DenialReason> {
     require(!account.bot, DenialReason::Bot)?;
-    require(signed.statement.signer.eq_ignore_ascii_case(&account.login), DenialReason::WrongSigner)?;
-    let signature =
-        Signature::verify(&signed.signature, Namespace::Countersign, signed.statement.to_string().as_bytes());
+    require(
+        signed.statement.signer.eq_ignore_ascii_case(&account.login),
+        DenialReason::WrongSigner,
+    )?;
+    let signature = Signature::verify(
+        &signed.signature,
+        Namespace::Countersign,
+        signed.statement.to_string().as_bytes(),
+    );
     let signature = signature.map_err(|error| DenialReason::BadSignature(error.to_string()))?;
-    require(signers.allows(&account.login, Namespace::Countersign, signature.key()), DenialReason::UnlistedKey)?;
+    require(
+        signers.allows(&account.login, Namespace::Countersign, signature.key()),
+        DenialReason::UnlistedKey,
+    )?;
     Ok(signature.fingerprint())
 }
 
@@ -131,9 +181,18 @@ pub(super) fn memberships<'a>(
     among: impl IntoIterator<Item = &'a Team>,
     teams: &Teams,
 ) -> Vec<Team> {
-    let is_member =
-        |team: &&Team| teams.get(*team).is_some_and(|members| members.iter().any(|member| member.id == account.id));
-    among.into_iter().filter(is_member).cloned().collect::<BTreeSet<_>>().into_iter().collect()
+    let is_member = |team: &&Team| {
+        teams
+            .get(*team)
+            .is_some_and(|members| members.iter().any(|member| member.id == account.id))
+    };
+    among
+        .into_iter()
+        .filter(is_member)
+        .cloned()
+        .collect::<BTreeSet<_>>()
+        .into_iter()
+        .collect()
 }
 
 /// The committee's outcome for an unapproved `commit`, from a comment on it. `before` is the
@@ -146,9 +205,19 @@ pub fn committee_endorsement(
     before: &Governance,
     teams: &Teams,
 ) -> Result<Endorsement, DenialReason> {
-    let account = comment.account.as_ref().ok_or(DenialReason::DeletedAccount)?;
-    let signed = Signed::find(&comment.body).ok_or(DenialReason::Unsigned)?.map_err(DenialReason::Malformed)?;
-    require(signed.statement.target == Target::Commit(commit.into()), DenialReason::WrongTarget)?;
+    let account = comment
+        .account
+        .as_ref()
+        .ok_or(DenialReason::DeletedAccount)?;
+    let signed = Signed::find(&comment.body)
+        .ok_or(DenialReason::Unsigned)?
+        .map_err(DenialReason::Malformed)?;
+    require(
+        signed.statement.target == Target::Commit(commit.into()),
+        DenialReason::WrongTarget,
+    )?;
     let endorsement = Endorsement::new(comment.id, account, signed, before, teams)?;
-    endorsement.check_committee(repository, change, before).map(|()| endorsement)
+    endorsement
+        .check_committee(repository, change, before)
+        .map(|()| endorsement)
 }

@@ -59,22 +59,48 @@ impl GateState {
 }
 
 pub fn decide(proposal: &Proposal, tally: &Tally, circumstances: &Circumstances) -> GateState {
-    let Circumstances { sharing_head, draft, contains_base, overlaps_base, pushers_known, models } = circumstances;
+    let Circumstances {
+        sharing_head,
+        draft,
+        contains_base,
+        overlaps_base,
+        pushers_known,
+        models,
+    } = circumstances;
     let approvals = &tally.approvals;
     let governed = !proposal.change.0.is_empty();
     let obstacles = [
-        (!sharing_head.is_empty(), GateState::SharedHead(sharing_head.clone())),
+        (
+            !sharing_head.is_empty(),
+            GateState::SharedHead(sharing_head.clone()),
+        ),
         (*overlaps_base, GateState::Behind),
         (!proposal.is_sound(), GateState::Faulty),
         (approvals.tier == Tier::Four, GateState::TierFour),
-        (approvals.open.iter().any(|requirement| requirement.teams.is_empty()), GateState::Unowned),
+        (
+            approvals
+                .open
+                .iter()
+                .any(|requirement| requirement.teams.is_empty()),
+            GateState::Unowned,
+        ),
         (governed && *draft, GateState::Draft),
         (*models != Models::Done, GateState::Models(*models)),
         (governed && !pushers_known, GateState::UnknownPushers),
-        (governed && !tally.objections.is_empty(), GateState::Objected),
+        (
+            governed && !tally.objections.is_empty(),
+            GateState::Objected,
+        ),
         (!approvals.is_complete(), GateState::AwaitingSignatures),
         (!contains_base, GateState::Behind),
     ];
-    let clear = if governed { GateState::Approved } else { GateState::NothingGoverned };
-    obstacles.into_iter().find_map(|(applies, obstacle)| applies.then_some(obstacle)).unwrap_or(clear)
+    let clear = if governed {
+        GateState::Approved
+    } else {
+        GateState::NothingGoverned
+    };
+    obstacles
+        .into_iter()
+        .find_map(|(applies, obstacle)| applies.then_some(obstacle))
+        .unwrap_or(clear)
 }

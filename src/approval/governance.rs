@@ -32,7 +32,11 @@ pub struct Fault {
 
 impl Fault {
     pub fn new(path: &str, problem: Problem) -> Self {
-        Self { path: path.into(), line: problem.line, message: secrets::blotted(&problem.message) }
+        Self {
+            path: path.into(),
+            line: problem.line,
+            message: secrets::blotted(&problem.message),
+        }
     }
 }
 
@@ -58,7 +62,10 @@ impl Governance {
     }
 
     fn text(&self, path: &str) -> Result<String, Problem> {
-        decode(self.bytes(path).ok_or_else(|| Problem::on_line(1, "the file is missing"))?)
+        decode(
+            self.bytes(path)
+                .ok_or_else(|| Problem::on_line(1, "the file is missing"))?,
+        )
     }
 
     pub fn has_policy(&self) -> bool {
@@ -67,30 +74,56 @@ impl Governance {
 
     pub fn policy(&self) -> Result<&Policy, &[Fault]> {
         let load = || {
-            let document = self.text(POLICY_PATH).and_then(Document::parse).map_err(|problem| vec![problem]);
+            let document = self
+                .text(POLICY_PATH)
+                .and_then(Document::parse)
+                .map_err(|problem| vec![problem]);
             let policy = document.and_then(|document| POLICY.read(&document));
-            policy.map_err(|problems| problems.into_iter().map(|problem| Fault::new(POLICY_PATH, problem)).collect())
+            policy.map_err(|problems| {
+                problems
+                    .into_iter()
+                    .map(|problem| Fault::new(POLICY_PATH, problem))
+                    .collect()
+            })
         };
-        self.policy.get_or_init(load).as_ref().map_err(Vec::as_slice)
+        self.policy
+            .get_or_init(load)
+            .as_ref()
+            .map_err(Vec::as_slice)
     }
 
     pub fn rules(&self) -> Result<&Arc<RuleSet>, &[Fault]> {
         let load = || {
-            let files =
-                self.files.iter().filter(|(path, _)| path.starts_with(RULES_FOLDER) && has_profile_extension(path));
-            let files = files.map(|(path, content)| (path.as_str(), content.bytes().unwrap_or(b"not a regular file")));
-            RuleSet::with_files(files)
-                .map_err(|faults| faults.into_iter().map(|(path, problem)| Fault::new(&path, problem)).collect())
+            let files = self
+                .files
+                .iter()
+                .filter(|(path, _)| path.starts_with(RULES_FOLDER) && has_profile_extension(path));
+            let files = files.map(|(path, content)| {
+                (
+                    path.as_str(),
+                    content.bytes().unwrap_or(b"not a regular file"),
+                )
+            });
+            RuleSet::with_files(files).map_err(|faults| {
+                faults
+                    .into_iter()
+                    .map(|(path, problem)| Fault::new(&path, problem))
+                    .collect()
+            })
         };
         self.rules.get_or_init(load).as_ref().map_err(Vec::as_slice)
     }
 
     pub fn signers(&self) -> &AllowedSigners {
-        self.signers.get_or_init(|| AllowedSigners::parse(&self.text(SIGNERS_PATH).unwrap_or_default()))
+        self.signers
+            .get_or_init(|| AllowedSigners::parse(&self.text(SIGNERS_PATH).unwrap_or_default()))
     }
 
     fn owners_path(&self) -> &'static str {
-        CODEOWNERS_PATHS.into_iter().find(|path| self.files.contains_key(*path)).unwrap_or(CODEOWNERS_PATHS[0])
+        CODEOWNERS_PATHS
+            .into_iter()
+            .find(|path| self.files.contains_key(*path))
+            .unwrap_or(CODEOWNERS_PATHS[0])
     }
 
     fn parse_owners(&self, lenient: bool) -> Owners {
@@ -103,7 +136,11 @@ impl Governance {
     }
 
     pub fn teams_of(&self, roles: &[Role]) -> BTreeSet<Team> {
-        roles.iter().flat_map(|role| self.teams_in(*role)).cloned().collect()
+        roles
+            .iter()
+            .flat_map(|role| self.teams_in(*role))
+            .cloned()
+            .collect()
     }
 
     /// The code owners of `path` that the policy lists for `role`.
@@ -111,7 +148,10 @@ impl Governance {
         // A faulty line must not stand in the way of its own repair.
         let mut teams = match path == self.owners_path() {
             true => self.parse_owners(true).teams(path),
-            false => self.owners.get_or_init(|| self.parse_owners(false)).teams(path),
+            false => self
+                .owners
+                .get_or_init(|| self.parse_owners(false))
+                .teams(path),
         };
         teams.retain(|team| self.teams_in(role).contains(team));
         teams.sort();
@@ -125,21 +165,40 @@ impl Governance {
 
     /// Everything that is wrong with these files.
     pub fn faults(&self) -> Vec<Fault> {
-        let mut faults =
-            [self.policy().err(), self.rules().err()].into_iter().flatten().flatten().cloned().collect::<Vec<_>>();
+        let mut faults = [self.policy().err(), self.rules().err()]
+            .into_iter()
+            .flatten()
+            .flatten()
+            .cloned()
+            .collect::<Vec<_>>();
         for path in [SIGNERS_PATH, self.owners_path()] {
-            faults.extend(self.text(path).err().map(|problem| Fault::new(path, problem)));
+            faults.extend(
+                self.text(path)
+                    .err()
+                    .map(|problem| Fault::new(path, problem)),
+            );
         }
-        let signer_faults = self.signers().faults.iter().map(|(line, cause)| Problem::on_line(*line, cause));
+        let signer_faults = self
+            .signers()
+            .faults
+            .iter()
+            .map(|(line, cause)| Problem::on_line(*line, cause));
         faults.extend(signer_faults.map(|problem| Fault::new(SIGNERS_PATH, problem)));
-        faults
-            .extend(self.parse_owners(false).faults.into_iter().map(|problem| Fault::new(self.owners_path(), problem)));
+        faults.extend(
+            self.parse_owners(false)
+                .faults
+                .into_iter()
+                .map(|problem| Fault::new(self.owners_path(), problem)),
+        );
         faults
     }
 
     /// This governance with `files` applied; itself, if they leave it alone.
     pub fn after(self: &Arc<Self>, files: &[FileChange]) -> Arc<Self> {
-        let mut changed = files.iter().filter(|file| !is_profile(&file.path)).peekable();
+        let mut changed = files
+            .iter()
+            .filter(|file| !is_profile(&file.path))
+            .peekable();
         if changed.peek().is_none() {
             return self.clone();
         }
@@ -150,7 +209,10 @@ impl Governance {
                 None => next.remove(&file.path),
             };
         }
-        Arc::new(Self { files: next, ..Self::default() })
+        Arc::new(Self {
+            files: next,
+            ..Self::default()
+        })
     }
 }
 
@@ -163,7 +225,9 @@ pub struct Snapshot {
 impl Snapshot {
     pub fn apply(&mut self, files: &[FileChange]) {
         self.governance = self.governance.after(files);
-        edits(files).into_iter().for_each(|(path, subject)| self.profiles.set(&path, subject));
+        edits(files)
+            .into_iter()
+            .for_each(|(path, subject)| self.profiles.set(&path, subject));
     }
 }
 
@@ -175,6 +239,13 @@ pub(super) fn edits(files: &[FileChange]) -> Vec<Edit> {
     };
     let profiles = files.par_iter().filter(|file| is_profile(&file.path));
     profiles
-        .map(|file| (file.path.clone(), file.new.as_ref().map(|content| Arc::new(read(&file.path, content)))))
+        .map(|file| {
+            (
+                file.path.clone(),
+                file.new
+                    .as_ref()
+                    .map(|content| Arc::new(read(&file.path, content))),
+            )
+        })
         .collect()
 }

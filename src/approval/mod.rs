@@ -14,11 +14,15 @@ mod reviews;
 mod statement;
 mod tally;
 
-pub use change::{Change, Content, FileChange, PathChange, is_governed, is_profile, may_hold_governed};
+pub use change::{
+    Change, Content, FileChange, PathChange, is_governed, is_profile, may_hold_governed,
+};
 pub use denial::{Denial, DenialReason};
 pub use endorsement::{Account, Endorsement, Teams, committee_endorsement};
 pub use gate::{Circumstances, GateState, Models, decide};
-pub use governance::{CODEOWNERS_PATHS, Fault, Governance, POLICY_PATH, RULES_FOLDER, SIGNERS_PATH, Snapshot};
+pub use governance::{
+    CODEOWNERS_PATHS, Fault, Governance, POLICY_PATH, RULES_FOLDER, SIGNERS_PATH, Snapshot,
+};
 pub use outcome::{AgentOutcome, Outcome, least_tier};
 pub use policy::{ModelUse, Policy, Role, Team};
 pub use proposal::Proposal;

@@ -27,15 +27,26 @@ pub struct Outcome {
 
 /// Any change needs AppSec; one to the policy, keys, owners or rules needs Model Risk too.
 pub fn least_tier(path: &str) -> Tier {
-    if is_profile(path) { Tier::One } else { Tier::Three }
+    if is_profile(path) {
+        Tier::One
+    } else {
+        Tier::Three
+    }
 }
 
 impl Outcome {
     pub fn of(proposal: &Proposal) -> Self {
-        let mut needs: BTreeMap<_, _> =
-            proposal.change.0.iter().map(|change| (change.path.clone(), least_tier(&change.path))).collect();
+        let mut needs: BTreeMap<_, _> = proposal
+            .change
+            .0
+            .iter()
+            .map(|change| (change.path.clone(), least_tier(&change.path)))
+            .collect();
         for agent in &proposal.agents {
-            let (review, new) = (&agent.review, agent.review.tier.highest.unwrap_or(Tier::One));
+            let (review, new) = (
+                &agent.review,
+                agent.review.tier.highest.unwrap_or(Tier::One),
+            );
             // An old version that cannot be read may have been anything.
             let old = review
                 .difference
@@ -47,8 +58,13 @@ impl Outcome {
                 Some(Involvement::Retired | Involvement::Worsened) => continue,
                 _ => new,
             };
-            for path in std::iter::once(&review.path).chain(agent.previous.as_ref().map(|old| &old.path)) {
-                needs.entry(path.clone()).and_modify(|needed| *needed = tier.max(*needed)).or_insert(tier);
+            for path in
+                std::iter::once(&review.path).chain(agent.previous.as_ref().map(|old| &old.path))
+            {
+                needs
+                    .entry(path.clone())
+                    .and_modify(|needed| *needed = tier.max(*needed))
+                    .or_insert(tier);
             }
         }
         let agents = proposal.reviews().filter_map(|review| {
@@ -58,7 +74,11 @@ impl Outcome {
                 alarms: review.alarms().map(Finding::identity).collect(),
             })
         });
-        Self { change: proposal.change.clone(), agents: agents.collect(), needs }
+        Self {
+            change: proposal.change.clone(),
+            agents: agents.collect(),
+            needs,
+        }
     }
 
     /// The pull request's tier: the highest that any path needs.
@@ -78,10 +98,15 @@ impl Outcome {
     pub fn canonical(&self) -> String {
         let line = |agent: &AgentOutcome| {
             let tier = agent.tier.map_or("-".into(), |tier| tier.to_string());
-            let words = [&agent.name, &tier].into_iter().chain(&agent.alarms).map(String::as_str);
+            let words = [&agent.name, &tier]
+                .into_iter()
+                .chain(&agent.alarms)
+                .map(String::as_str);
             words.collect::<Vec<_>>().join(" ") + "\n"
         };
-        std::iter::once("countersign review v1\n".to_owned()).chain(self.agents.iter().map(line)).collect()
+        std::iter::once("countersign review v1\n".to_owned())
+            .chain(self.agents.iter().map(line))
+            .collect()
     }
 
     pub fn digest(&self) -> Digest {

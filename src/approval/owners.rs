@@ -18,21 +18,40 @@ impl Owners {
         for (number, line) in (1..).zip(text.lines()) {
             let parsed = parse(line);
             let pattern = parsed.rules.first().map(|rule| &rule.pattern);
-            let unsupported = pattern.filter(|pattern| pattern.0.starts_with('!') || pattern.0.contains(['[', ']']));
-            let unsupported = unsupported.map(|_| "CODEOWNERS patterns support neither `!` nor `[ ]`".to_owned());
-            match parsed.errors.first().map(|error| error.message.clone()).or(unsupported) {
+            let unsupported = pattern
+                .filter(|pattern| pattern.0.starts_with('!') || pattern.0.contains(['[', ']']));
+            let unsupported =
+                unsupported.map(|_| "CODEOWNERS patterns support neither `!` nor `[ ]`".to_owned());
+            match parsed
+                .errors
+                .first()
+                .map(|error| error.message.clone())
+                .or(unsupported)
+            {
                 None => kept.push_str(line),
                 Some(cause) => {
                     faults.push(Problem::on_line(number, cause));
-                    kept.extend(pattern.filter(|_| !lenient).and_then(|pattern| line.get(..pattern.1.1)));
+                    kept.extend(
+                        pattern
+                            .filter(|_| !lenient)
+                            .and_then(|pattern| line.get(..pattern.1.1)),
+                    );
                 }
             }
             kept.push('\n');
         }
-        Self { rules: parse(&kept).into_ruleset(), faults }
+        Self {
+            rules: parse(&kept).into_ruleset(),
+            faults,
+        }
     }
 
     pub fn teams(&self, path: &str) -> Vec<Team> {
-        self.rules.owners(path).into_iter().flatten().map(|owner| Team::from(owner.value.clone())).collect()
+        self.rules
+            .owners(path)
+            .into_iter()
+            .flatten()
+            .map(|owner| Team::from(owner.value.clone()))
+            .collect()
     }
 }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use super::governance::edits;
 use super::{
-    CODEOWNERS_PATHS, Change, Content, Fault, FileChange, Governance, POLICY_PATH, Role, SIGNERS_PATH, Snapshot, Teams,
-    is_profile,
+    CODEOWNERS_PATHS, Change, Content, Fault, FileChange, Governance, POLICY_PATH, Role,
+    SIGNERS_PATH, Snapshot, Teams, is_profile,
 };
 use crate::document::{Problem, decode};
 use crate::review::{Affected, AgentReview, affected, tier_changes};
@@ -29,45 +29,85 @@ pub struct Proposal {
 impl Proposal {
     pub fn review(base: &Snapshot, files: &[FileChange]) -> Self {
         let edits = edits(files);
-        let mut faults: Vec<_> = files.iter().filter(|file| !is_profile(&file.path)).filter_map(file_fault).collect();
+        let mut faults: Vec<_> = files
+            .iter()
+            .filter(|file| !is_profile(&file.path))
+            .filter_map(file_fault)
+            .collect();
         let rules = base.governance.rules().cloned().unwrap_or_else(|broken| {
             // Profiles cannot be judged without the registry's rules, but the rules can be mended.
-            faults.extend(broken.iter().filter(|_| !edits.is_empty()).map(|fault| Fault {
-                message: format!("mend this first, on its own: {}", fault.message),
-                ..fault.clone()
-            }));
+            faults.extend(
+                broken
+                    .iter()
+                    .filter(|_| !edits.is_empty())
+                    .map(|fault| Fault {
+                        message: format!("mend this first, on its own: {}", fault.message),
+                        ..fault.clone()
+                    }),
+            );
             RuleSet::built_in()
         });
         let agents = affected(&rules, &base.profiles, &edits);
-        let proposed = Some(base.governance.after(files)).filter(|proposed| !Arc::ptr_eq(proposed, &base.governance));
+        let proposed = Some(base.governance.after(files))
+            .filter(|proposed| !Arc::ptr_eq(proposed, &base.governance));
         let mut moved = BTreeMap::new();
         if let Some(proposed) = &proposed {
             let known = base.governance.faults();
-            let is_new =
-                |fault: &Fault| !known.iter().any(|old| (&old.path, &old.message) == (&fault.path, &fault.message));
+            let is_new = |fault: &Fault| {
+                !known
+                    .iter()
+                    .any(|old| (&old.path, &old.message) == (&fault.path, &fault.message))
+            };
             let unexplained = |fault: &Fault| faults.iter().all(|found| found.path != fault.path);
-            let introduced: Vec<_> = proposed.faults().into_iter().filter(is_new).filter(unexplained).collect();
+            let introduced: Vec<_> = proposed
+                .faults()
+                .into_iter()
+                .filter(is_new)
+                .filter(unexplained)
+                .collect();
             faults.extend(introduced);
-            if let Some(new_rules) = proposed.rules().ok().filter(|new| new.digest() != rules.digest()) {
+            if let Some(new_rules) = proposed
+                .rules()
+                .ok()
+                .filter(|new| new.digest() != rules.digest())
+            {
                 let mut profiles = base.profiles.clone();
-                edits.into_iter().for_each(|(path, subject)| profiles.set(&path, subject));
+                edits
+                    .into_iter()
+                    .for_each(|(path, subject)| profiles.set(&path, subject));
                 moved = tier_changes(&profiles, &rules, new_rules);
                 let failing = moved.iter().find(|(_, (_, new))| new.is_none());
                 faults.extend(failing.map(|(name, _)| {
                     Fault::new(
                         super::RULES_FOLDER,
-                        Problem::on_line(1, format!("a proposed rule cannot be evaluated on `{name}`")),
+                        Problem::on_line(
+                            1,
+                            format!("a proposed rule cannot be evaluated on `{name}`"),
+                        ),
                     )
                 }));
             }
         }
-        Self { change: Change::of(files), agents, faults, tier_changes: moved, rules, proposed }
+        Self {
+            change: Change::of(files),
+            agents,
+            faults,
+            tier_changes: moved,
+            rules,
+            proposed,
+        }
     }
 
     /// Makes `base` the registry after this change, without parsing its files again.
     pub fn land(self, base: &mut Snapshot, files: &[FileChange]) {
-        files.iter().filter(|file| file.new.is_none()).for_each(|file| base.profiles.set(&file.path, None));
-        let proposed = self.agents.into_iter().filter(|agent| agent.review.is_proposed());
+        files
+            .iter()
+            .filter(|file| file.new.is_none())
+            .for_each(|file| base.profiles.set(&file.path, None));
+        let proposed = self
+            .agents
+            .into_iter()
+            .filter(|agent| agent.review.is_proposed());
         proposed.for_each(|agent| base.profiles.set(&agent.review.path, Some(agent.subject)));
         base.governance = self.proposed.unwrap_or_else(|| base.governance.clone());
     }
@@ -82,14 +122,24 @@ impl Proposal {
 
     /// Refuses governance under which no later change to it could be approved or logged.
     pub fn check_lockout(&mut self, teams: &Teams) {
-        let Some(proposed) = self.proposed.as_ref().filter(|proposed| proposed.policy().is_ok()) else { return };
+        let Some(proposed) = self
+            .proposed
+            .as_ref()
+            .filter(|proposed| proposed.policy().is_ok())
+        else {
+            return;
+        };
         if !proposed.signers().has_log_key() {
-            self.faults.push(Fault::new(SIGNERS_PATH, Problem::on_line(1, "no key would be left to sign the log")));
+            self.faults.push(Fault::new(
+                SIGNERS_PATH,
+                Problem::on_line(1, "no key would be left to sign the log"),
+            ));
         }
         for path in [POLICY_PATH, SIGNERS_PATH, CODEOWNERS_PATHS[0]] {
             if !proposed.can_be_signed_for(path, teams) {
                 let message = "this would lock the registry: the file needs an AppSec and a Model Risk code owner, with two different members who have keys";
-                self.faults.push(Fault::new(path, Problem::on_line(1, message)));
+                self.faults
+                    .push(Fault::new(path, Problem::on_line(1, message)));
                 break;
             }
         }
@@ -99,13 +149,18 @@ impl Proposal {
 impl Governance {
     /// Whether two different people could fill both roles for `path`.
     pub fn can_be_signed_for(&self, path: &str, teams: &Teams) -> bool {
-        let [appsec, model_risk] = [Role::Appsec, Role::ModelRisk].map(|role| self.able_signers(role, path, teams));
+        let [appsec, model_risk] =
+            [Role::Appsec, Role::ModelRisk].map(|role| self.able_signers(role, path, teams));
         !appsec.is_empty() && !model_risk.is_empty() && appsec.union(&model_risk).count() >= 2
     }
 
     /// The logins that could sign for `path` in `role`.
     pub fn able_signers<'a>(&self, role: Role, path: &str, teams: &'a Teams) -> BTreeSet<&'a str> {
-        let members = self.teams_for(role, path).into_iter().filter_map(|team| teams.get(&team)).flatten();
+        let members = self
+            .teams_for(role, path)
+            .into_iter()
+            .filter_map(|team| teams.get(&team))
+            .flatten();
         members
             .filter(|member| !member.bot && self.signers().can_approve(&member.login))
             .map(|member| member.login.as_str())
@@ -120,7 +175,10 @@ fn file_fault(file: &FileChange) -> Option<Fault> {
             let secret = secrets::find(&decode(bytes).ok()?).into_iter().next()?;
             Problem::on_line(
                 secret.span.line,
-                format!("the file holds what looks like {}; revoke and remove it", secret.kind),
+                format!(
+                    "the file holds what looks like {}; revoke and remove it",
+                    secret.kind
+                ),
             )
         }
     };

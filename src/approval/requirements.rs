@@ -16,7 +16,8 @@ pub struct Requirement {
 
 impl Requirement {
     fn is_filled_by(&self, approval: &Endorsement) -> bool {
-        approval.signed.statement.role == self.role && self.teams.iter().any(|team| approval.teams.contains(team))
+        approval.signed.statement.role == self.role
+            && self.teams.iter().any(|team| approval.teams.contains(team))
     }
 }
 
@@ -25,13 +26,22 @@ pub fn requirements(outcome: &Outcome, governance: &Governance, tier: Tier) -> V
     let raised = (tier > outcome.tier()).then_some(tier);
     let mut needed = BTreeMap::<_, Vec<String>>::new();
     for (path, own) in &outcome.needs {
-        let roles: &[Role] =
-            if raised.unwrap_or(*own) >= Tier::Three { &[Role::Appsec, Role::ModelRisk] } else { &[Role::Appsec] };
-        roles
-            .iter()
-            .for_each(|role| needed.entry((*role, governance.teams_for(*role, path))).or_default().push(path.clone()));
+        let roles: &[Role] = if raised.unwrap_or(*own) >= Tier::Three {
+            &[Role::Appsec, Role::ModelRisk]
+        } else {
+            &[Role::Appsec]
+        };
+        roles.iter().for_each(|role| {
+            needed
+                .entry((*role, governance.teams_for(*role, path)))
+                .or_default()
+                .push(path.clone())
+        });
     }
-    needed.into_iter().map(|((role, teams), paths)| Requirement { role, teams, paths }).collect()
+    needed
+        .into_iter()
+        .map(|((role, teams), paths)| Requirement { role, teams, paths })
+        .collect()
 }
 
 /// Approvals that are each valid, taken together.
@@ -48,14 +58,24 @@ pub struct Approvals {
 impl Approvals {
     pub fn new(outcome: &Outcome, governance: &Governance, approvals: Vec<Endorsement>) -> Self {
         let needed = requirements(outcome, governance, outcome.tier());
-        let (first, second): (Vec<_>, Vec<_>) =
-            approvals.into_iter().partition(|approval| approval.signed.statement.role == Role::Appsec);
+        let (first, second): (Vec<_>, Vec<_>) = approvals
+            .into_iter()
+            .partition(|approval| approval.signed.statement.role == Role::Appsec);
         let (mut counted, mut uncounted) = (first.clone(), Vec::new());
         for approval in second {
-            let followed = || first.iter().filter(|earlier| approval.signed.statement.follows.contains(&earlier.id()));
-            let is_other_person =
-                |earlier: &&Endorsement| earlier.account.id != approval.account.id && earlier.key != approval.key;
-            let appsec_requirements = || needed.iter().filter(|requirement| requirement.role == Role::Appsec);
+            let followed = || {
+                first
+                    .iter()
+                    .filter(|earlier| approval.signed.statement.follows.contains(&earlier.id()))
+            };
+            let is_other_person = |earlier: &&Endorsement| {
+                earlier.account.id != approval.account.id && earlier.key != approval.key
+            };
+            let appsec_requirements = || {
+                needed
+                    .iter()
+                    .filter(|requirement| requirement.role == Role::Appsec)
+            };
             // Putting a change in Tier 4 approves nothing, so it need not wait its turn.
             if approval.signed.statement.tier() == Some(Tier::Four) {
                 counted.push(approval);
@@ -63,19 +83,32 @@ impl Approvals {
                 .all(|requirement| followed().any(|earlier| requirement.is_filled_by(earlier)))
             {
                 uncounted.push((approval, DenialReason::OutOfOrder));
-            } else if !appsec_requirements()
-                .all(|requirement| followed().filter(is_other_person).any(|earlier| requirement.is_filled_by(earlier)))
-            {
+            } else if !appsec_requirements().all(|requirement| {
+                followed()
+                    .filter(is_other_person)
+                    .any(|earlier| requirement.is_filled_by(earlier))
+            }) {
                 uncounted.push((approval, DenialReason::SamePerson));
             } else {
                 counted.push(approval);
             }
         }
-        let tier =
-            counted.iter().filter_map(|approval| approval.signed.statement.tier()).fold(outcome.tier(), Tier::max);
+        let tier = counted
+            .iter()
+            .filter_map(|approval| approval.signed.statement.tier())
+            .fold(outcome.tier(), Tier::max);
         let mut open = requirements(outcome, governance, tier);
-        open.retain(|requirement| !counted.iter().any(|approval| requirement.is_filled_by(approval)));
-        Self { tier, counted, uncounted, open }
+        open.retain(|requirement| {
+            !counted
+                .iter()
+                .any(|approval| requirement.is_filled_by(approval))
+        });
+        Self {
+            tier,
+            counted,
+            uncounted,
+            open,
+        }
     }
 
     pub fn is_complete(&self) -> bool {
@@ -84,6 +117,8 @@ impl Approvals {
 
     /// The open requirements whose turn it is.
     pub fn next(&self) -> impl Iterator<Item = &Requirement> {
-        self.open.iter().filter(|requirement| Some(requirement.role) == self.open.first().map(|first| first.role))
+        self.open.iter().filter(|requirement| {
+            Some(requirement.role) == self.open.first().map(|first| first.role)
+        })
     }
 }

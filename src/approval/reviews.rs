@@ -33,7 +33,10 @@ pub struct PullReview {
 pub(super) fn later(reviews: &[PullReview], position: usize) -> impl Iterator<Item = ReviewState> {
     let id = |review: &PullReview| review.account.as_ref().map(|account| account.id);
     let person = id(&reviews[position]);
-    reviews[position + 1..].iter().filter(move |later| person.is_some() && id(later) == person).map(|later| later.state)
+    reviews[position + 1..]
+        .iter()
+        .filter(move |later| person.is_some() && id(later) == person)
+        .map(|later| later.state)
 }
 
 /// A request for changes from a role's member.
@@ -57,10 +60,16 @@ pub struct Withdrawal {
 
 impl Objection {
     /// The requests for changes that stand. `recorded` are those that the log holds.
-    pub fn among(reviews: &[PullReview], recorded: &[Self], governance: &Governance, teams: &Teams) -> Vec<Self> {
+    pub fn among(
+        reviews: &[PullReview],
+        recorded: &[Self],
+        governance: &Governance,
+        teams: &Teams,
+    ) -> Vec<Self> {
         let objection = |(position, review): (usize, &PullReview)| {
             let stands = review.state == ReviewState::ChangesRequested
-                && later(reviews, position).all(|state| matches!(state, ReviewState::Commented | ReviewState::Pending));
+                && later(reviews, position)
+                    .all(|state| matches!(state, ReviewState::Commented | ReviewState::Pending));
             let account = review.account.as_ref().filter(|_| stands)?;
             let own_teams = memberships(account, &governance.teams_of(Role::ALL), teams);
             if own_teams.is_empty() {
@@ -75,8 +84,12 @@ impl Objection {
                 signed.statement.decision == Decision::Reject
                     && verified_key(signed, account, governance.signers()).is_ok()
             };
-            let signed = Signed::find(&review.body).and_then(Result::ok).filter(is_own);
-            let said = signed.as_ref().map_or(review.body.as_str(), |signed| &signed.statement.reason);
+            let signed = Signed::find(&review.body)
+                .and_then(Result::ok)
+                .filter(is_own);
+            let said = signed
+                .as_ref()
+                .map_or(review.body.as_str(), |signed| &signed.statement.reason);
             Some(Self {
                 review: review.id,
                 account: account.clone(),
@@ -97,16 +110,24 @@ impl Withdrawal {
         let mut withdrawals = Vec::new();
         for review in reviews.iter().rev() {
             let known = recorded.get(&review.id).map(|recorded| &recorded.account);
-            let Some(account) = review.account.as_ref().or(known) else { continue };
-            if matches!(review.state, ReviewState::Dismissed | ReviewState::ChangesRequested) {
+            let Some(account) = review.account.as_ref().or(known) else {
+                continue;
+            };
+            if matches!(
+                review.state,
+                ReviewState::Dismissed | ReviewState::ChangesRequested
+            ) {
                 cancelling.insert(account.id);
             }
             if cancelling.contains(&account.id)
                 && matches!(review.state, ReviewState::Dismissed | ReviewState::Approved)
             {
-                let statement = Signed::find(&review.body).and_then(Result::ok).map(|signed| signed.statement);
-                let own = statement
-                    .filter(|s| s.decision == Decision::Approve && s.signer.eq_ignore_ascii_case(&account.login));
+                let statement = Signed::find(&review.body)
+                    .and_then(Result::ok)
+                    .map(|signed| signed.statement);
+                let own = statement.filter(|s| {
+                    s.decision == Decision::Approve && s.signer.eq_ignore_ascii_case(&account.login)
+                });
                 let seen = own.map(|statement| Self {
                     review: review.id,
                     account: account.clone(),

@@ -60,16 +60,36 @@ impl fmt::Display for Statement {
             Decision::Reject => "reject",
             Decision::Exception { .. } => "exception",
         };
-        writeln!(out, "{HEADING}\nDecision: {decision}\nRepository: {}", self.repository)?;
+        writeln!(
+            out,
+            "{HEADING}\nDecision: {decision}\nRepository: {}",
+            self.repository
+        )?;
         match &self.target {
-            Target::PullRequest { number, review, tier } => {
-                writeln!(out, "Pull-Request: {number}\nChange: {}\nReview: {review}\nTier: {tier}", self.change)?
-            }
+            Target::PullRequest {
+                number,
+                review,
+                tier,
+            } => writeln!(
+                out,
+                "Pull-Request: {number}\nChange: {}\nReview: {review}\nTier: {tier}",
+                self.change
+            )?,
             Target::Commit(commit) => writeln!(out, "Commit: {commit}\nChange: {}", self.change)?,
         }
-        writeln!(out, "Role: {}\nSigner: {}\nTime: {}", self.role, self.signer, self.time)?;
-        self.follows.iter().try_for_each(|followed| writeln!(out, "Follows: {followed}"))?;
-        if let Decision::Exception { expires, conditions } = &self.decision {
+        writeln!(
+            out,
+            "Role: {}\nSigner: {}\nTime: {}",
+            self.role, self.signer, self.time
+        )?;
+        self.follows
+            .iter()
+            .try_for_each(|followed| writeln!(out, "Follows: {followed}"))?;
+        if let Decision::Exception {
+            expires,
+            conditions,
+        } = &self.decision
+        {
             writeln!(out, "Expires: {expires}")?;
             optional(out, "Conditions", conditions)?;
         }
@@ -78,7 +98,11 @@ impl fmt::Display for Statement {
 }
 
 fn optional(out: &mut fmt::Formatter, name: &str, value: &str) -> fmt::Result {
-    if value.is_empty() { Ok(()) } else { writeln!(out, "{name}: {value}") }
+    if value.is_empty() {
+        Ok(())
+    } else {
+        writeln!(out, "{name}: {value}")
+    }
 }
 
 struct Fields<'a>(std::iter::Peekable<std::str::Lines<'a>>);
@@ -90,8 +114,12 @@ impl<'a> Fields<'a> {
     }
 
     fn required<T: FromStr>(&mut self, name: &str) -> Result<T, String> {
-        let value = self.optional(name).ok_or_else(|| format!("the `{name}` line is missing or out of order"))?;
-        value.parse().map_err(|_| format!("the `{name}` line is not valid"))
+        let value = self
+            .optional(name)
+            .ok_or_else(|| format!("the `{name}` line is missing or out of order"))?;
+        value
+            .parse()
+            .map_err(|_| format!("the `{name}` line is not valid"))
     }
 }
 
@@ -100,20 +128,35 @@ impl FromStr for Statement {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let mut fields = Fields(text.lines().peekable());
-        fields.0.next_if_eq(&HEADING).ok_or(format!("a statement starts with `{HEADING}`"))?;
-        let (decision, repository): (String, _) = (fields.required("Decision")?, fields.required("Repository")?);
+        fields
+            .0
+            .next_if_eq(&HEADING)
+            .ok_or(format!("a statement starts with `{HEADING}`"))?;
+        let (decision, repository): (String, _) =
+            (fields.required("Decision")?, fields.required("Repository")?);
         let (target, change) = match fields.optional("Commit") {
             Some(commit) => (Target::Commit(commit.into()), fields.required("Change")?),
             None => {
-                let (number, change) = (fields.required("Pull-Request")?, fields.required("Change")?);
+                let (number, change) =
+                    (fields.required("Pull-Request")?, fields.required("Change")?);
                 (
-                    Target::PullRequest { number, review: fields.required("Review")?, tier: fields.required("Tier")? },
+                    Target::PullRequest {
+                        number,
+                        review: fields.required("Review")?,
+                        tier: fields.required("Tier")?,
+                    },
                     change,
                 )
             }
         };
-        let (role, signer, time) = (fields.required("Role")?, fields.required("Signer")?, fields.required("Time")?);
-        let follows = std::iter::from_fn(|| fields.optional("Follows")).map(str::parse).collect::<Result<_, &str>>()?;
+        let (role, signer, time) = (
+            fields.required("Role")?,
+            fields.required("Signer")?,
+            fields.required("Time")?,
+        );
+        let follows = std::iter::from_fn(|| fields.optional("Follows"))
+            .map(str::parse)
+            .collect::<Result<_, &str>>()?;
         let decision = match decision.as_str() {
             "approve" => Decision::Approve,
             "reject" => Decision::Reject,
@@ -124,15 +167,32 @@ impl FromStr for Statement {
             _ => return Err("the decision is approve, reject or exception".into()),
         };
         let reason = fields.optional("Reason").unwrap_or_default().into();
-        let statement = Self { decision, repository, target, change, role, signer, time, follows, reason };
+        let statement = Self {
+            decision,
+            repository,
+            target,
+            change,
+            role,
+            signer,
+            time,
+            follows,
+            reason,
+        };
         // One meaning has one spelling, so a statement's digest identifies it.
         if statement.to_string() != text
-            || text.lines().any(|line| line.trim_end() != line || line.contains(char::is_control))
+            || text
+                .lines()
+                .any(|line| line.trim_end() != line || line.contains(char::is_control))
         {
             return Err("the statement has extra lines, spaces or control characters".into());
         }
-        if text.lines().any(|line| line.chars().count() > LONGEST_REASON + "Conditions: ".len()) {
-            return Err(format!("a reason is limited to {LONGEST_REASON} characters"));
+        if text
+            .lines()
+            .any(|line| line.chars().count() > LONGEST_REASON + "Conditions: ".len())
+        {
+            return Err(format!(
+                "a reason is limited to {LONGEST_REASON} characters"
+            ));
         }
         Ok(statement)
     }
@@ -141,8 +201,10 @@ impl FromStr for Statement {
 impl Statement {
     /// Free text as a statement holds it: one line, with nothing that a reader cannot see.
     pub fn one_line(text: &str) -> String {
-        let visible: String =
-            text.chars().filter(|c| !is_invisible(*c) || matches!(c, '\u{200C}' | '\u{200D}')).collect();
+        let visible: String = text
+            .chars()
+            .filter(|c| !is_invisible(*c) || matches!(c, '\u{200C}' | '\u{200D}'))
+            .collect();
         visible.split_whitespace().collect::<Vec<_>>().join(" ")
     }
 
@@ -151,7 +213,11 @@ impl Statement {
     }
 
     pub fn tier(&self) -> Option<Tier> {
-        if let Target::PullRequest { tier, .. } = self.target { Some(tier) } else { None }
+        if let Target::PullRequest { tier, .. } = self.target {
+            Some(tier)
+        } else {
+            None
+        }
     }
 }
 
@@ -163,7 +229,9 @@ impl Serialize for Statement {
 
 impl<'de> Deserialize<'de> for Statement {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
+        String::deserialize(deserializer)?
+            .parse()
+            .map_err(serde::de::Error::custom)
     }
 }
 
@@ -178,27 +246,36 @@ impl Signed {
     /// Finds a signed statement in a review's body, however a browser indented it or ended its lines.
     /// `None` if the body makes no attempt at one.
     pub fn find(body: &str) -> Option<Result<Self, String>> {
-        let mut lines =
-            body.lines().map(str::trim).skip_while(|line| !line.starts_with("Countersign statement")).peekable();
+        let mut lines = body
+            .lines()
+            .map(str::trim)
+            .skip_while(|line| !line.starts_with("Countersign statement"))
+            .peekable();
         lines.peek()?;
         let is_content = |line: &&str| !line.is_empty() && !line.starts_with("```");
-        let statement: String = std::iter::from_fn(|| lines.next_if(|line| *line != SIGNATURE_START))
-            .filter(is_content)
-            .map(|line| format!("{line}\n"))
-            .collect();
+        let statement: String =
+            std::iter::from_fn(|| lines.next_if(|line| *line != SIGNATURE_START))
+                .filter(is_content)
+                .map(|line| format!("{line}\n"))
+                .collect();
         let signature: String = std::iter::from_fn(|| lines.next_if(|line| *line != SIGNATURE_END))
             .map(|line| format!("{line}\n"))
             .collect();
         Some(match lines.next() {
-            Some(end) => {
-                statement.parse().map(|statement| Self { statement, signature: format!("{signature}{end}\n") })
-            }
+            Some(end) => statement.parse().map(|statement| Self {
+                statement,
+                signature: format!("{signature}{end}\n"),
+            }),
             None => Err("no SSH signature follows the statement".into()),
         })
     }
 
     /// A review's body. Every line of a statement starts with its field's name, so none can close the fence.
     pub fn body(&self) -> String {
-        format!("```text\n{}{}\n```\n", self.statement, self.signature.trim())
+        format!(
+            "```text\n{}{}\n```\n",
+            self.statement,
+            self.signature.trim()
+        )
     }
 }

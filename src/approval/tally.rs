@@ -7,8 +7,8 @@ use jiff::{SignedDuration, Timestamp};
 use super::endorsement::require;
 use super::reviews::later;
 use super::{
-    Approvals, Denial, DenialReason, Endorsement, Governance, Objection, Outcome, PullReview, ReviewState, Role,
-    Signed, Teams, Withdrawal,
+    Approvals, Denial, DenialReason, Endorsement, Governance, Objection, Outcome, PullReview,
+    ReviewState, Role, Signed, Teams, Withdrawal,
 };
 use crate::crypto::Digest;
 
@@ -54,22 +54,38 @@ pub struct Tally {
 impl ReviewInputs<'_> {
     pub fn tally(&self) -> Tally {
         let withdrawals = Withdrawal::among(self.reviews, self.recorded);
-        let (mut approvals, mut committee, mut denials) = (Vec::<Endorsement>::new(), Vec::new(), Vec::new());
+        let (mut approvals, mut committee, mut denials) =
+            (Vec::<Endorsement>::new(), Vec::new(), Vec::new());
         for (position, review) in self.reviews.iter().enumerate() {
             let signed = Signed::find(&review.body);
-            let statement = signed.as_ref().and_then(|signed| signed.as_ref().ok()).map(|signed| &signed.statement);
-            let (id, is_committee) = (statement.map(|s| s.id()), statement.is_some_and(|s| s.role == Role::Committee));
-            let is_cancelled = later(self.reviews, position)
-                .any(|state| matches!(state, ReviewState::Dismissed | ReviewState::ChangesRequested));
+            let statement = signed
+                .as_ref()
+                .and_then(|signed| signed.as_ref().ok())
+                .map(|signed| &signed.statement);
+            let (id, is_committee) = (
+                statement.map(|s| s.id()),
+                statement.is_some_and(|s| s.role == Role::Committee),
+            );
+            let is_cancelled = later(self.reviews, position).any(|state| {
+                matches!(
+                    state,
+                    ReviewState::Dismissed | ReviewState::ChangesRequested
+                )
+            });
             let judged = match review.state {
-                ReviewState::Approved if !is_cancelled => self.approval(review, signed, &withdrawals).map(|approval| {
-                    if approvals.iter().all(|earlier| earlier.id() != approval.id()) {
-                        approvals.push(approval);
-                    }
-                }),
-                ReviewState::Commented if is_committee => {
-                    self.committee(review, signed).map(|outcome| committee.push(outcome))
+                ReviewState::Approved if !is_cancelled => {
+                    self.approval(review, signed, &withdrawals).map(|approval| {
+                        if approvals
+                            .iter()
+                            .all(|earlier| earlier.id() != approval.id())
+                        {
+                            approvals.push(approval);
+                        }
+                    })
                 }
+                ReviewState::Commented if is_committee => self
+                    .committee(review, signed)
+                    .map(|outcome| committee.push(outcome)),
                 _ => Ok(()),
             };
             denials.extend(judged.err().map(|ground| Denial {
@@ -89,7 +105,12 @@ impl ReviewInputs<'_> {
         }));
         Tally {
             approvals,
-            objections: Objection::among(self.reviews, self.objections, self.governance, self.teams),
+            objections: Objection::among(
+                self.reviews,
+                self.objections,
+                self.governance,
+                self.teams,
+            ),
             denials,
             withdrawals,
             committee,
@@ -101,16 +122,40 @@ impl ReviewInputs<'_> {
         review: &PullReview,
         signed: Option<Result<Signed, String>>,
     ) -> Result<Endorsement, DenialReason> {
-        let account = review.account.as_ref().ok_or(DenialReason::DeletedAccount)?;
+        let account = review
+            .account
+            .as_ref()
+            .ok_or(DenialReason::DeletedAccount)?;
         require(!account.bot, DenialReason::Bot)?;
-        let recorded = self.recorded.get(&review.id).map(|recorded| recorded.statement);
-        let now = signed.as_ref().and_then(|signed| signed.as_ref().ok()).map(|signed| signed.statement.id());
-        require(recorded.is_none_or(|recorded| recorded == now), DenialReason::Edited)?;
-        let signed = signed.ok_or(DenialReason::Unsigned)?.map_err(DenialReason::Malformed)?;
-        let endorsement = Endorsement::new(review.id, account, signed, self.governance, self.teams)?;
-        require(self.involved.opener != Some(account.id), DenialReason::Opened)?;
-        require(!self.involved.contributors.contains(&account.id), DenialReason::Contributed)?;
-        let lasts = self.governance.policy().map_or(SignedDuration::ZERO, |policy| policy.approval_lasts());
+        let recorded = self
+            .recorded
+            .get(&review.id)
+            .map(|recorded| recorded.statement);
+        let now = signed
+            .as_ref()
+            .and_then(|signed| signed.as_ref().ok())
+            .map(|signed| signed.statement.id());
+        require(
+            recorded.is_none_or(|recorded| recorded == now),
+            DenialReason::Edited,
+        )?;
+        let signed = signed
+            .ok_or(DenialReason::Unsigned)?
+            .map_err(DenialReason::Malformed)?;
+        let endorsement =
+            Endorsement::new(review.id, account, signed, self.governance, self.teams)?;
+        require(
+            self.involved.opener != Some(account.id),
+            DenialReason::Opened,
+        )?;
+        require(
+            !self.involved.contributors.contains(&account.id),
+            DenialReason::Contributed,
+        )?;
+        let lasts = self
+            .governance
+            .policy()
+            .map_or(SignedDuration::ZERO, |policy| policy.approval_lasts());
         let age = self.now.duration_since(endorsement.signed.statement.time);
         require(-CLOCK_SLACK <= age && age <= lasts, DenialReason::OutOfDate).map(|()| endorsement)
     }
@@ -124,9 +169,12 @@ impl ReviewInputs<'_> {
         let mut approval = self.endorsement(review, signed)?;
         // Only the teams that matter are kept, so the record is the same whichever others were looked up.
         let role = approval.signed.statement.role;
-        approval
-            .teams
-            .retain(|team| self.outcome.needs.keys().any(|path| self.governance.teams_for(role, path).contains(team)));
+        approval.teams.retain(|team| {
+            self.outcome
+                .needs
+                .keys()
+                .any(|path| self.governance.teams_for(role, path).contains(team))
+        });
         let id = approval.id();
         require(
             !self.withdrawn.contains(&id) && withdrawals.iter().all(|w| w.statement != Some(id)),
@@ -143,6 +191,12 @@ impl ReviewInputs<'_> {
     ) -> Result<Endorsement, DenialReason> {
         let outcome = self.endorsement(review, signed)?;
         outcome.check_names(self.repository, self.number, self.outcome)?;
-        outcome.check_committee(self.repository, self.outcome.change.digest(), self.governance).map(|()| outcome)
+        outcome
+            .check_committee(
+                self.repository,
+                self.outcome.change.digest(),
+                self.governance,
+            )
+            .map(|()| outcome)
     }
 }

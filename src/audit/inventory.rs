@@ -38,7 +38,11 @@ struct Figures {
 fn risks(findings: &[Finding]) -> Vec<Risk> {
     findings
         .iter()
-        .map(|finding| Risk { category: finding.category, severity: finding.severity, reason: finding.reason.clone() })
+        .map(|finding| Risk {
+            category: finding.category,
+            severity: finding.severity,
+            reason: finding.reason.clone(),
+        })
         .collect()
 }
 
@@ -54,16 +58,23 @@ impl Figures {
             }
             Event::Reviewed(reviewed) => self.take_review(record, reviewed),
             Event::Approved(_) => {
-                _ = self.open.entry(record.pull_request).and_modify(|pull| pull.last_signature = Some(record.time))
+                _ = self
+                    .open
+                    .entry(record.pull_request)
+                    .and_modify(|pull| pull.last_signature = Some(record.time))
             }
-            Event::Merged { commit, .. } | Event::Unapproved { commit, .. } => self.take_landing(record, commit),
+            Event::Merged { commit, .. } | Event::Unapproved { commit, .. } => {
+                self.take_landing(record, commit)
+            }
             _ => {}
         }
         let sentence = record.sentence();
-        record
-            .agents
-            .iter()
-            .for_each(|agent| self.histories.entry(agent.clone()).or_default().push((record.time, sentence.clone())));
+        record.agents.iter().for_each(|agent| {
+            self.histories
+                .entry(agent.clone())
+                .or_default()
+                .push((record.time, sentence.clone()))
+        });
     }
 
     fn take_review(&mut self, record: &Record, reviewed: &Reviewed) {
@@ -83,64 +94,115 @@ impl Figures {
         });
         pull.now = alarms.collect();
         pull.ever.extend(pull.now.iter().cloned());
-        pull.risks =
-            reviewed.reviews.iter().map(|review| (review.label().to_owned(), risks(&review.findings))).collect();
+        pull.risks = reviewed
+            .reviews
+            .iter()
+            .map(|review| (review.label().to_owned(), risks(&review.findings)))
+            .collect();
         // Only an agent that never merges needs its owner from here.
-        for (review, text) in
-            reviewed.reviews.iter().filter_map(|review| Some((review, reviewed.profiles.get(&review.path)?)))
+        for (review, text) in reviewed
+            .reviews
+            .iter()
+            .filter_map(|review| Some((review, reviewed.profiles.get(&review.path)?)))
         {
             self.owners.insert(review.label().into(), text.clone());
         }
     }
 
     fn take_landing(&mut self, record: &Record, commit: &str) {
-        let Some(pull) =
-            self.open.remove(&record.pull_request).filter(|_| matches!(record.event, Event::Merged { .. }))
+        let Some(pull) = self
+            .open
+            .remove(&record.pull_request)
+            .filter(|_| matches!(record.event, Event::Merged { .. }))
         else {
             return;
         };
-        self.risks.extend(pull.risks.into_iter().map(|(agent, risks)| (agent, (commit.to_owned(), risks))));
+        self.risks.extend(
+            pull.risks
+                .into_iter()
+                .map(|(agent, risks)| (agent, (commit.to_owned(), risks))),
+        );
         if let Some((tier, signed)) = record.tier.zip(pull.last_signature) {
-            self.hours
-                .entry(tier)
-                .or_default()
-                .push(signed.duration_since(pull.first_review).as_secs_f64().max(0.0) / 3600.0);
+            self.hours.entry(tier).or_default().push(
+                signed
+                    .duration_since(pull.first_review)
+                    .as_secs_f64()
+                    .max(0.0)
+                    / 3600.0,
+            );
         }
         for alarm in &pull.ever {
             let (fixed, accepted) = self.alarms.entry(alarm.2).or_default();
-            *(if pull.now.contains(alarm) { accepted } else { fixed }) += 1;
+            *(if pull.now.contains(alarm) {
+                accepted
+            } else {
+                fixed
+            }) += 1;
         }
     }
 }
 
 pub fn inventory(clone: &LocalClone, pins: &Pins, now: Timestamp) -> Result<Inventory> {
     let mut figures = Figures::default();
-    let audit = verify(clone, pins, now, |entry: &Entry| figures.take(&entry.record))?;
+    let audit = verify(clone, pins, now, |entry: &Entry| {
+        figures.take(&entry.record)
+    })?;
     let mut spend = BTreeMap::<_, f64>::new();
     for (month, agent, usd) in &figures.spend {
-        let proposed =
-            || Some(Subject::read("", figures.owners.get(agent)?.as_bytes()).value("/owner")?.trim().to_owned());
-        let owner =
-            audit.agents.get(agent).map(|status| status.owner.clone()).or_else(proposed).unwrap_or("unknown".into());
+        let proposed = || {
+            Some(
+                Subject::read("", figures.owners.get(agent)?.as_bytes())
+                    .value("/owner")?
+                    .trim()
+                    .to_owned(),
+            )
+        };
+        let owner = audit
+            .agents
+            .get(agent)
+            .map(|status| status.owner.clone())
+            .or_else(proposed)
+            .unwrap_or("unknown".into());
         *spend.entry((month.clone(), owner)).or_default() += usd;
     }
     // An agent that has no approved review is shown as the rules see it today.
     let network = Network::new(audit.snapshot.profiles.all().cloned());
     let by_rules = |status: &AgentStatus| {
-        Some(risks(&audit.snapshot.governance.rules().ok()?.assess(&network, network.position(&status.path)?).findings))
+        Some(risks(
+            &audit
+                .snapshot
+                .governance
+                .rules()
+                .ok()?
+                .assess(&network, network.position(&status.path)?)
+                .findings,
+        ))
     };
     let gathered = audit.agents.into_values().map(|status| {
         let recorded = figures
             .risks
             .remove(&status.name)
             .filter(|(commit, _)| status.state == AgentState::Approved || *commit == status.commit);
-        (figures.histories.remove(&status.name).unwrap_or_default(), recorded.map(|(_, risks)| risks), status)
+        (
+            figures.histories.remove(&status.name).unwrap_or_default(),
+            recorded.map(|(_, risks)| risks),
+            status,
+        )
     });
-    let agents = gathered.collect::<Vec<_>>().into_par_iter().map(|(history, recorded, status)| {
-        let risks =
-            recorded.or_else(|| by_rules(&status)).filter(|_| status.state != AgentState::Retired).unwrap_or_default();
-        AgentEntry { status, risks, history }
-    });
+    let agents = gathered
+        .collect::<Vec<_>>()
+        .into_par_iter()
+        .map(|(history, recorded, status)| {
+            let risks = recorded
+                .or_else(|| by_rules(&status))
+                .filter(|_| status.state != AgentState::Retired)
+                .unwrap_or_default();
+            AgentEntry {
+                status,
+                risks,
+                history,
+            }
+        });
     Ok(Inventory {
         agents: agents.collect(),
         repository: audit.repository,

@@ -46,9 +46,14 @@ pub struct Row {
 impl Filter {
     fn admits(&self, record: &Record) -> bool {
         let day = Offset::UTC.to_datetime(record.time).date();
-        self.agent.as_ref().is_none_or(|agent| record.agents.contains(agent))
+        self.agent
+            .as_ref()
+            .is_none_or(|agent| record.agents.contains(agent))
             && self.person.as_ref().is_none_or(|person| {
-                record.people().iter().any(|login| login.eq_ignore_ascii_case(person.trim_start_matches('@')))
+                record
+                    .people()
+                    .iter()
+                    .any(|login| login.eq_ignore_ascii_case(person.trim_start_matches('@')))
             })
             && self.tier.is_none_or(|tier| record.tier == Some(tier))
             && (self.events.is_empty() || self.events.iter().any(|event| event == record.kind()))
@@ -60,44 +65,64 @@ impl Filter {
 /// The records that pass `filter`, oldest first, and the log's commits that do not count.
 pub fn timeline(clone: &LocalClone, filter: &Filter) -> Result<(Vec<Row>, Vec<Foreign>)> {
     let (mut log, mut rows, mut reviews) = (Log::default(), Vec::new(), HashMap::new());
-    log.advance(&clone.repo, &clone.line, clone.log_tip, |Entry { commit, record, .. }, _| {
-        if let Event::Reviewed(reviewed) = &record.event {
-            reviews.insert(record.pull_request, (commit.to_string(), describe(reviewed, filter)));
-        }
-        if filter.admits(record) {
-            let is_decision = matches!(
-                record.event,
-                Event::Reviewed(_)
-                    | Event::Approved(_)
-                    | Event::Rejected(_)
-                    | Event::Committee(_)
-                    | Event::Merged { .. }
-            );
-            let (review, saw) = reviews.get(&record.pull_request).filter(|_| is_decision).cloned().unzip();
-            rows.push(Row {
-                time: record.time,
-                event: record.kind(),
-                agents: record.agents.clone(),
-                tier: record.tier,
-                pull_request: record.pull_request,
-                people: record.people().into_iter().map(str::to_owned).collect(),
-                role: record.signed().map(|signed| signed.statement.role),
-                summary: record.sentence(),
-                reason: record.reason(),
-                saw: saw.unwrap_or_default(),
-                review,
-                commit: commit.to_string(),
-            });
-        }
-    })?;
+    log.advance(
+        &clone.repo,
+        &clone.line,
+        clone.log_tip,
+        |Entry { commit, record, .. }, _| {
+            if let Event::Reviewed(reviewed) = &record.event {
+                reviews.insert(
+                    record.pull_request,
+                    (commit.to_string(), describe(reviewed, filter)),
+                );
+            }
+            if filter.admits(record) {
+                let is_decision = matches!(
+                    record.event,
+                    Event::Reviewed(_)
+                        | Event::Approved(_)
+                        | Event::Rejected(_)
+                        | Event::Committee(_)
+                        | Event::Merged { .. }
+                );
+                let (review, saw) = reviews
+                    .get(&record.pull_request)
+                    .filter(|_| is_decision)
+                    .cloned()
+                    .unzip();
+                rows.push(Row {
+                    time: record.time,
+                    event: record.kind(),
+                    agents: record.agents.clone(),
+                    tier: record.tier,
+                    pull_request: record.pull_request,
+                    people: record.people().into_iter().map(str::to_owned).collect(),
+                    role: record.signed().map(|signed| signed.statement.role),
+                    summary: record.sentence(),
+                    reason: record.reason(),
+                    saw: saw.unwrap_or_default(),
+                    review,
+                    commit: commit.to_string(),
+                });
+            }
+        },
+    )?;
     Ok((rows, log.foreign))
 }
 
 fn describe(reviewed: &Reviewed, filter: &Filter) -> Vec<String> {
-    let reviews = reviewed.reviews.iter().filter(|review| filter.agent.is_none() || review.name == filter.agent);
+    let reviews = reviewed
+        .reviews
+        .iter()
+        .filter(|review| filter.agent.is_none() || review.name == filter.agent);
     let lines = reviews.flat_map(|review| {
-        let tier = review.tier.highest.map_or("no tier".into(), |tier| format!("Tier {tier}"));
-        let alarms = review.alarms().map(|alarm| format!("{} {}: {}", alarm.category, alarm.severity, alarm.reason));
+        let tier = review
+            .tier
+            .highest
+            .map_or("no tier".into(), |tier| format!("Tier {tier}"));
+        let alarms = review
+            .alarms()
+            .map(|alarm| format!("{} {}: {}", alarm.category, alarm.severity, alarm.reason));
         let count = crate::text::count(review.alarms().count(), "alarm");
         std::iter::once(format!("{} at {tier}, with {count}", review.label())).chain(alarms)
     });

@@ -10,7 +10,9 @@ use jiff::Timestamp;
 use super::access::Access;
 use super::keys::Key;
 use super::{output, refuse};
-use crate::approval::{Account, Change, Decision, FileChange, Governance, Role, Signed, Statement, Target, Team};
+use crate::approval::{
+    Account, Change, Decision, FileChange, Governance, Role, Signed, Statement, Target, Team,
+};
 use crate::git::{Mainline, Oid, Remote, Repo};
 use crate::github::{Pull, Repository, User};
 use crate::log::{LOG_REF, Log, Tampered, record_at};
@@ -61,11 +63,17 @@ impl Approver {
     pub async fn open() -> Result<Self> {
         let repo = Repo::discover(Path::new("."))?;
         let access = Access::of(&repo)?;
-        let (info, me) = tokio::try_join!(access.repository.info(), access.repository.api.get::<User>("/user"))?;
+        let (info, me) = tokio::try_join!(
+            access.repository.info(),
+            access.repository.api.get::<User>("/user")
+        )?;
         let mut approver = Self {
             repo,
             remote: access.remote(&info),
-            repository: Repository { name: info.full_name, ..access.repository },
+            repository: Repository {
+                name: info.full_name,
+                ..access.repository
+            },
             me: me.account(),
             my_teams: Vec::new(),
             governance: Arc::default(),
@@ -74,7 +82,10 @@ impl Approver {
             default_ref: format!("refs/heads/{}", info.default_branch),
         };
         approver.refresh().await?;
-        let teams = approver.repository.teams(approver.governance.teams_of(Role::ALL)).await?;
+        let teams = approver
+            .repository
+            .teams(approver.governance.teams_of(Role::ALL))
+            .await?;
         approver.my_teams = teams
             .into_iter()
             .filter(|(_, members)| members.iter().any(|member| member.id == me.id))
@@ -84,7 +95,10 @@ impl Approver {
     }
 
     async fn refresh(&mut self) -> Result<()> {
-        let tips = self.remote.fetch(&self.repo, &[&self.default_ref, LOG_REF], usize::MAX).await?;
+        let tips = self
+            .remote
+            .fetch(&self.repo, &[&self.default_ref, LOG_REF], usize::MAX)
+            .await?;
         self.base = tips[0].context("the repository has no default branch")?;
         self.governance = registry::governance_at(&self.repo, self.base)?;
         self.history = Log::read_cached(
@@ -98,11 +112,18 @@ impl Approver {
     }
 
     pub fn fills(&self, role: Role) -> bool {
-        self.governance.teams_in(role).iter().any(|team| self.my_teams.contains(team))
+        self.governance
+            .teams_in(role)
+            .iter()
+            .any(|team| self.my_teams.contains(team))
     }
 
     /// Reads the log again and again until `is_there`, or for `patience`. Says whether it came.
-    async fn wait_until(&mut self, patience: Duration, is_there: impl Fn(&History) -> bool) -> Result<bool> {
+    async fn wait_until(
+        &mut self,
+        patience: Duration,
+        is_there: impl Fn(&History) -> bool,
+    ) -> Result<bool> {
         let (started, mut pause) = (Instant::now(), Duration::from_millis(40));
         while !is_there(&self.history) && started.elapsed() < patience {
             tokio::time::sleep(pause).await;
@@ -118,17 +139,24 @@ impl Approver {
 
     /// The change is worked out here, from git, so that a signature never rests on the service's word for it.
     pub async fn case(&mut self, number: u64) -> Result<Case> {
-        let pull = self
-            .repository
-            .pull(number)
-            .await?
-            .with_context(|| format!("{} has no pull request {number}", self.repository.name))?;
+        let pull =
+            self.repository.pull(number).await?.with_context(|| {
+                format!("{} has no pull request {number}", self.repository.name)
+            })?;
         if pull.state != "open" || !pull.is_into_default_branch() {
-            return refuse(format!("pull request {number} is closed, or not into the default branch"));
+            return refuse(format!(
+                "pull request {number} is closed, or not into the default branch"
+            ));
         }
         let head = pull.head.sha.parse()?;
         if !self.repo.has_commit(head) {
-            self.remote.fetch(&self.repo, &[&format!("refs/pull/{number}/head")], usize::MAX).await?;
+            self.remote
+                .fetch(
+                    &self.repo,
+                    &[&format!("refs/pull/{number}/head")],
+                    usize::MAX,
+                )
+                .await?;
         }
         let branch = registry::proposed(&self.repo, self.base, head)?;
         if branch.files.is_empty() || branch.overlaps_base {
@@ -137,11 +165,19 @@ impl Approver {
             ));
         }
         let change = Change::of(&branch.files);
-        let current =
-            |history: &History| history.pull(number)?.review.clone().filter(|review| review.outcome.change == change);
+        let current = |history: &History| {
+            history
+                .pull(number)?
+                .review
+                .clone()
+                .filter(|review| review.outcome.change == change)
+        };
         if current(&self.history).is_none() {
-            output::warn(format!("Waiting for the service to record its review of pull request {number}..."));
-            self.wait_until(REVIEW_PATIENCE, |history| current(history).is_some()).await?;
+            output::warn(format!(
+                "Waiting for the service to record its review of pull request {number}..."
+            ));
+            self.wait_until(REVIEW_PATIENCE, |history| current(history).is_some())
+                .await?;
         }
         let Some(review) = current(&self.history) else {
             return refuse(format!(
@@ -151,7 +187,12 @@ impl Approver {
         let Event::Reviewed(reviewed) = record_at(&self.repo, &review.commit)?.event else {
             bail!("log commit {} holds no review", review.commit)
         };
-        Ok(Case { pull, review, reviewed: *reviewed, files: branch.files })
+        Ok(Case {
+            pull,
+            review,
+            reviewed: *reviewed,
+            files: branch.files,
+        })
     }
 
     pub fn statement(
@@ -199,12 +240,16 @@ impl Approver {
                 self.me.login
             ));
         }
-        let key = signing
-            .key
-            .clone()
-            .map_or_else(|| Key::find(&self.repo, signers, &self.me.login), |path| Ok(Key::File(path)))?;
+        let key = signing.key.clone().map_or_else(
+            || Key::find(&self.repo, signers, &self.me.login),
+            |path| Ok(Key::File(path)),
+        )?;
         output::say(format!("You are signing:\n\n{statement}"))?;
-        if !signing.yes && !output::ask("Sign and submit? [y/N]", "--yes")?.to_lowercase().starts_with('y') {
+        if !signing.yes
+            && !output::ask("Sign and submit? [y/N]", "--yes")?
+                .to_lowercase()
+                .starts_with('y')
+        {
             return refuse("nothing was signed");
         }
         key.sign(statement, signers)
@@ -219,19 +264,30 @@ impl Signing {
             (None, Some(question)) => output::ask(question, "--reason, which this needs")?,
             (None, None) => String::new(),
         };
-        ensure!(required.is_none() || reason.contains(char::is_alphanumeric), "this needs a reason; pass --reason");
+        ensure!(
+            required.is_none() || reason.contains(char::is_alphanumeric),
+            "this needs a reason; pass --reason"
+        );
         Ok(reason)
     }
 }
 
 impl Case {
     pub fn target(&self, tier: Tier) -> Target {
-        Target::PullRequest { number: self.pull.number, review: self.review.outcome.digest(), tier }
+        Target::PullRequest {
+            number: self.pull.number,
+            review: self.review.outcome.digest(),
+            tier,
+        }
     }
 
     /// Prints the review as it was recorded.
     pub fn show(&self) -> Result<()> {
-        let author = self.pull.user.as_ref().map_or("a deleted account", |user| &user.login);
+        let author = self
+            .pull
+            .user
+            .as_ref()
+            .map_or("a deleted account", |user| &user.login);
         output::say(format!(
             "Pull request {}, by {author}: {}\n",
             self.pull.number,
@@ -242,18 +298,37 @@ impl Case {
             errors: &self.reviewed.faults,
             tier_changes: &self.reviewed.tier_changes,
         };
-        let pages: String = report.profiles.iter().map(|review| report::terminal(review, "") + "\n").collect();
-        output::text(&(pages + &report::terminal_faults(&report) + &report::summary_line(&report) + "\n"))?;
-        self.files.iter().filter(|file| !crate::approval::is_profile(&file.path)).try_for_each(show_difference)
+        let pages: String = report
+            .profiles
+            .iter()
+            .map(|review| report::terminal(review, "") + "\n")
+            .collect();
+        output::text(
+            &(pages + &report::terminal_faults(&report) + &report::summary_line(&report) + "\n"),
+        )?;
+        self.files
+            .iter()
+            .filter(|file| !crate::approval::is_profile(&file.path))
+            .try_for_each(show_difference)
     }
 }
 
 /// No review speaks for a change to the policy, keys, owners or rules, so its lines are shown.
 pub(super) fn show_difference(file: &FileChange) -> Result<()> {
-    let [old, new] =
-        [&file.old, &file.new].map(|content| content.as_ref().and_then(|content| content.bytes()).unwrap_or_default());
+    let [old, new] = [&file.old, &file.new].map(|content| {
+        content
+            .as_ref()
+            .and_then(|content| content.bytes())
+            .unwrap_or_default()
+    });
     let path = Some(Path::new(&file.path)).filter(|_| !file.path.contains('\0'));
-    let patch =
-        git2::Patch::from_buffers(old, path, new, path, git2::DiffOptions::new().force_text(true).into())?.to_buf()?;
+    let patch = git2::Patch::from_buffers(
+        old,
+        path,
+        new,
+        path,
+        git2::DiffOptions::new().force_text(true).into(),
+    )?
+    .to_buf()?;
     output::say(secrets::blotted(&String::from_utf8_lossy(&patch)))
 }

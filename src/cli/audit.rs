@@ -39,7 +39,12 @@ pub(super) enum Audit {
         #[command(flatten)]
         trust: Trust,
         /// The file to write, or - for standard output
-        #[arg(long, short, value_name = "FILE", default_value = "countersign-audit.html")]
+        #[arg(
+            long,
+            short,
+            value_name = "FILE",
+            default_value = "countersign-audit.html"
+        )]
         output: PathBuf,
     },
 }
@@ -67,7 +72,10 @@ impl Trust {
     pub fn open(&self) -> Result<(LocalClone, Pins<'_>)> {
         Ok((
             LocalClone::open(Path::new("."), self.branch.as_deref())?,
-            Pins { root: self.root.as_deref(), since: self.since.as_deref() },
+            Pins {
+                root: self.root.as_deref(),
+                since: self.since.as_deref(),
+            },
         ))
     }
 
@@ -113,13 +121,20 @@ impl Audit {
         match self {
             Self::Verify { trust, format } => {
                 let audit = trust.verify()?;
-                if format == TextOrJson::Json { output::json(&audit) } else { output::say(describe(&audit)) }?;
+                if format == TextOrJson::Json {
+                    output::json(&audit)
+                } else {
+                    output::say(describe(&audit))
+                }?;
                 let exit = Exit::fine_if(audit.failures.is_empty());
                 std::mem::forget(audit);
                 Ok(exit)
             }
             Self::Log(log) => log.run(),
-            Self::Report { trust, output: path } => {
+            Self::Report {
+                trust,
+                output: path,
+            } => {
                 let (clone, pins) = trust.open()?;
                 let inventory = audit::inventory(&clone, &pins, Timestamp::now())?;
                 if path == Path::new("-") {
@@ -142,7 +157,10 @@ impl Audit {
 
 fn describe(audit: &audit::Audit) -> String {
     let labelled = |label: &str, items: &[String]| {
-        items.iter().map(|item| format!("{label}: {}\n", line(item))).collect::<String>()
+        items
+            .iter()
+            .map(|item| format!("{label}: {}\n", line(item)))
+            .collect::<String>()
     };
     let verdict = if audit.failures.is_empty() {
         "Verified".into()
@@ -177,11 +195,16 @@ impl Log {
         let (rows, foreign) = audit::timeline(&clone, &filter)?;
         output::data(|out| match self.format {
             RowFormat::Text => rows.iter().try_for_each(|row| write_text(out, row)),
-            RowFormat::Jsonl => rows.iter().try_for_each(|row| writeln!(out, "{}", serde_json::to_string(row)?)),
+            RowFormat::Jsonl => rows
+                .iter()
+                .try_for_each(|row| writeln!(out, "{}", serde_json::to_string(row)?)),
             RowFormat::Csv => write_csv(out, &rows),
         })?;
         foreign.iter().for_each(|foreign| {
-            output::warn(format!("warning: log commit {} is left out: {}", foreign.commit, foreign.cause))
+            output::warn(format!(
+                "warning: log commit {} is left out: {}",
+                foreign.commit, foreign.cause
+            ))
         });
         if rows.is_empty() {
             output::warn("No record matches.");
@@ -191,13 +214,25 @@ impl Log {
 }
 
 fn write_text(out: &mut dyn Write, row: &Row) -> std::io::Result<()> {
-    writeln!(out, "{}  {:.12}  {}", row.time.strftime("%F %T UTC"), row.commit, row.summary)?;
+    writeln!(
+        out,
+        "{}  {:.12}  {}",
+        row.time.strftime("%F %T UTC"),
+        row.commit,
+        row.summary
+    )?;
     if !row.reason.is_empty() {
         writeln!(out, "    why: {}", line(&row.reason))?;
     }
     let saw = row.saw.iter().filter(|_| row.role.is_some());
-    saw.enumerate()
-        .try_for_each(|(index, seen)| writeln!(out, "    {} {}", if index == 0 { "saw:" } else { "    " }, line(seen)))
+    saw.enumerate().try_for_each(|(index, seen)| {
+        writeln!(
+            out,
+            "    {} {}",
+            if index == 0 { "saw:" } else { "    " },
+            line(seen)
+        )
+    })
 }
 
 fn write_csv(out: &mut dyn Write, rows: &[Row]) -> std::io::Result<()> {

@@ -39,15 +39,25 @@ pub(super) struct Committee {
 impl Committee {
     pub async fn run(self) -> Result<Exit> {
         let today = Offset::UTC.to_datetime(Timestamp::now()).date();
-        ensure!(self.expires.is_none_or(|expires| expires >= today), "--expires: that day has passed");
+        ensure!(
+            self.expires.is_none_or(|expires| expires >= today),
+            "--expires: that day has passed"
+        );
         let conditions = Statement::one_line(self.conditions.as_deref().unwrap_or_default());
-        let decision = self.expires.map_or(Decision::Reject, |expires| Decision::Exception { expires, conditions });
+        let decision = self
+            .expires
+            .map_or(Decision::Reject, |expires| Decision::Exception {
+                expires,
+                conditions,
+            });
         let mut approver = Approver::open().await?;
         let signed = match self.pull {
             Some(number) => self.for_pull(&mut approver, number, decision).await?,
             None => self.for_commit(&mut approver, decision).await?,
         };
-        let is_recorded = approver.wait_for_record(|history| history.has_heard(signed.statement.id())).await?;
+        let is_recorded = approver
+            .wait_for_record(|history| history.has_heard(signed.statement.id()))
+            .await?;
         output::say(if is_recorded {
             "Signed, and recorded in the log."
         } else {
@@ -56,36 +66,73 @@ impl Committee {
         Ok(Exit::Fine)
     }
 
-    async fn for_pull(&self, approver: &mut Approver, number: u64, decision: Decision) -> Result<Signed> {
+    async fn for_pull(
+        &self,
+        approver: &mut Approver,
+        number: u64,
+        decision: Decision,
+    ) -> Result<Signed> {
         let case = approver.case(number).await?;
         case.show()?;
-        if !approver.fills(Role::Committee) || case.pull.user.as_ref().is_some_and(|author| author.id == approver.me.id)
+        if !approver.fills(Role::Committee)
+            || case
+                .pull
+                .user
+                .as_ref()
+                .is_some_and(|author| author.id == approver.me.id)
         {
-            return refuse(format!("{} is not on the committee, or opened this pull request", approver.me.login));
+            return refuse(format!(
+                "{} is not on the committee, or opened this pull request",
+                approver.me.login
+            ));
         }
         let (outcome, reason) = (&case.review.outcome, self.signing.reason(Some("Why?"))?);
         let signed = approver.sign(
-            approver.statement(decision, case.target(outcome.tier()), &outcome.change, Role::Committee, &reason)?,
+            approver.statement(
+                decision,
+                case.target(outcome.tier()),
+                &outcome.change,
+                Role::Committee,
+                &reason,
+            )?,
             &self.signing,
         )?;
-        approver.repository.submit_review(&case.pull, "COMMENT", &signed.body(), &[]).await.map(|()| signed)
+        approver
+            .repository
+            .submit_review(&case.pull, "COMMENT", &signed.body(), &[])
+            .await
+            .map(|()| signed)
     }
 
     async fn for_commit(&self, approver: &mut Approver, decision: Decision) -> Result<Signed> {
-        let commit = approver.repo.resolve(self.commit.as_deref().unwrap_or_default())?;
+        let commit = approver
+            .repo
+            .resolve(self.commit.as_deref().unwrap_or_default())?;
         let sha = commit.to_string();
-        approver.wait_for_record(|history| history.unapproved.contains_key(&sha)).await?;
+        approver
+            .wait_for_record(|history| history.unapproved.contains_key(&sha))
+            .await?;
         let Some(bypass) = approver.history.unapproved.get(&sha) else {
             return refuse(format!("the log does not list {sha} as unapproved"));
         };
-        let parent = *approver.repo.parents(commit)?.first().context("the commit has no parent")?;
+        let parent = *approver
+            .repo
+            .parents(commit)?
+            .first()
+            .context("the commit has no parent")?;
         let (files, before) = (
             registry::between(&approver.repo, Some(parent), commit)?,
             registry::committee_before(&approver.repo, commit)?,
         );
         files.iter().try_for_each(show_difference)?;
-        let teams = approver.repository.teams(before.teams_of(&[Role::Committee])).await?;
-        if !teams.values().flatten().any(|member| member.id == approver.me.id)
+        let teams = approver
+            .repository
+            .teams(before.teams_of(&[Role::Committee]))
+            .await?;
+        if !teams
+            .values()
+            .flatten()
+            .any(|member| member.id == approver.me.id)
             || bypass.had_a_hand.contains(&approver.me.id)
         {
             return refuse(format!(
@@ -101,6 +148,10 @@ impl Committee {
             &self.signing.reason(Some("Why?"))?,
         )?;
         let signed = approver.sign_for(statement, &self.signing, before.signers())?;
-        approver.repository.comment_on_commit(&sha, &signed.body()).await.map(|()| signed)
+        approver
+            .repository
+            .comment_on_commit(&sha, &signed.body())
+            .await
+            .map(|()| signed)
     }
 }

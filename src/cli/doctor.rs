@@ -10,19 +10,37 @@ pub(super) async fn run(config: Config) -> Result<Exit> {
     github.webhook_secret.read("github.webhook_secret")?;
     // A folder of its own, so that it can run beside the service.
     let scratch = tempfile::tempdir()?;
-    let sites =
-        Shared::new(github, &ServiceSettings { data_dir: scratch.path().into(), ..service.clone() }, config.engine()?)?
-            .sites()?;
-    let (green, red) = (AnsiColor::Green.on_default(), AnsiColor::Red.on_default().bold());
+    let sites = Shared::new(
+        github,
+        &ServiceSettings {
+            data_dir: scratch.path().into(),
+            ..service.clone()
+        },
+        config.engine()?,
+    )?
+    .sites()?;
+    let (green, red) = (
+        AnsiColor::Green.on_default(),
+        AnsiColor::Red.on_default().bold(),
+    );
     let mut is_healthy = true;
     for (index, site) in sites.iter().enumerate() {
         output::say(&site.name)?;
-        let models = async { if index == 0 { doctor::try_models(site).await } else { None } };
+        let models = async {
+            if index == 0 {
+                doctor::try_models(site).await
+            } else {
+                None
+            }
+        };
         let (found, models) = tokio::join!(doctor::examine(site), models);
         let unreachable = |error: anyhow::Error| {
             vec![doctor::Diagnosis {
                 claim: "The App can reach the repository",
-                fault: Some((format!("{error:#}."), "Check the `github` section, and run `countersign setup`.")),
+                fault: Some((
+                    format!("{error:#}."),
+                    "Check the `github` section, and run `countersign setup`.",
+                )),
             }]
         };
         for diagnosis in found.unwrap_or_else(unreachable).into_iter().chain(models) {
@@ -30,7 +48,11 @@ pub(super) async fn run(config: Config) -> Result<Exit> {
             output::text(&match diagnosis.fault {
                 None => format!("  {green}ok{green:#}    {}\n", diagnosis.claim),
                 Some((fault, mend)) => {
-                    format!("  {red}FAIL{red:#}  {}\n        {}\n        {mend}\n", diagnosis.claim, line(&fault))
+                    format!(
+                        "  {red}FAIL{red:#}  {}\n        {}\n        {mend}\n",
+                        diagnosis.claim,
+                        line(&fault)
+                    )
                 }
             })?;
         }

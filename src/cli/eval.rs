@@ -69,27 +69,39 @@ impl Eval {
             .map(|role| role.endpoint.model.clone())
             .collect();
         if self.freeze {
-            write_json(&freeze_path, &Freeze::now(&self.folder, &rules, configured)?)?;
+            write_json(
+                &freeze_path,
+                &Freeze::now(&self.folder, &rules, configured)?,
+            )?;
             return output::say(format!("Wrote {}.", freeze_path.display())).map(|()| Exit::Fine);
         }
-        let mut sets =
-            self.set.iter().map(|name| CaseSet::load(&self.folder, name, &rules)).collect::<Result<Vec<_>>>()?;
-        if let Some(unknown) =
-            self.only.iter().find_map(|name| CaseSet::unknown(name, &sets.iter().collect::<Vec<_>>()))
+        let mut sets = self
+            .set
+            .iter()
+            .map(|name| CaseSet::load(&self.folder, name, &rules))
+            .collect::<Result<Vec<_>>>()?;
+        if let Some(unknown) = self
+            .only
+            .iter()
+            .find_map(|name| CaseSet::unknown(name, &sets.iter().collect::<Vec<_>>()))
         {
             bail!("--only: {unknown}");
         }
-        sets.iter_mut()
-            .for_each(|set| set.keep_only(|name| self.only.is_empty() || self.only.iter().any(|only| only == name)));
+        sets.iter_mut().for_each(|set| {
+            set.keep_only(|name| self.only.is_empty() || self.only.iter().any(|only| only == name))
+        });
         let recording = match &self.replay {
             Some(path) => read_json(path)?,
             None => self.ask_models(&config, &sets, &rules)?,
         };
-        sets.iter_mut().for_each(|set| set.keep_only(|name| recording.runs.iter().all(|run| run.contains_key(name))));
+        sets.iter_mut().for_each(|set| {
+            set.keep_only(|name| recording.runs.iter().all(|run| run.contains_key(name)))
+        });
 
         let attempts = || recording.runs.iter().flat_map(|run| run.values());
-        let answering =
-            attempts().flat_map(|attempt| attempt.calls.iter().map(|call| call.model.clone())).collect::<BTreeSet<_>>();
+        let answering = attempts()
+            .flat_map(|attempt| attempt.calls.iter().map(|call| call.model.clone()))
+            .collect::<BTreeSet<_>>();
         let mut changed = None;
         if freeze_path.exists() {
             let frozen: Freeze = read_json(&freeze_path)?;
@@ -97,27 +109,41 @@ impl Eval {
             let now = Freeze::now(&self.folder, &rules, answering.clone())?.with_prompts(prompts);
             changed = Some(frozen.changed(&now));
         }
-        let scored = self.set.iter().zip(&sets).filter(|(_, set)| set.names().next().is_some());
+        let scored = self
+            .set
+            .iter()
+            .zip(&sets)
+            .filter(|(_, set)| set.names().next().is_some());
         let scored = scored
             .map(|(name, set)| Ok((name, Scores::of(set, &rules, &recording.runs)?)))
             .collect::<Result<Vec<_>>>()?;
         if self.format == TextOrJson::Json {
-            let sets: serde_json::Map<_, _> =
-                scored.iter().map(|(name, scores)| (name.to_string(), json!(scores))).collect();
-            return output::json(&json!({ "models": answering, "changed_since_freeze": changed, "sets": sets }))
-                .map(|()| Exit::Fine);
+            let sets: serde_json::Map<_, _> = scored
+                .iter()
+                .map(|(name, scores)| (name.to_string(), json!(scores)))
+                .collect();
+            return output::json(
+                &json!({ "models": answering, "changed_since_freeze": changed, "sets": sets }),
+            )
+            .map(|()| Exit::Fine);
         }
         output::say(if answering.is_empty() {
             "Rules and screens only; no model ran.".into()
         } else {
             format!("Models: {}", listed(answering))
         })?;
-        scored.iter().try_for_each(|(name, scores)| self.print(name, scores, changed.as_deref())).map(|()| Exit::Fine)
+        scored
+            .iter()
+            .try_for_each(|(name, scores)| self.print(name, scores, changed.as_deref()))
+            .map(|()| Exit::Fine)
     }
 
     fn ask_models(&self, config: &Config, sets: &[CaseSet], rules: &RuleSet) -> Result<Recording> {
         let mut recording = Recording::default();
-        ensure!(config.models.is_some() || self.record.is_none(), "--record needs models; pass --config");
+        ensure!(
+            config.models.is_some() || self.record.is_none(),
+            "--record needs models; pass --config"
+        );
         if config.models.is_some() {
             block_on(async {
                 let engine = config.engine()?.context("no models are configured")?;
@@ -128,10 +154,15 @@ impl Eval {
                 for _ in 0..self.runs {
                     let mut run = std::collections::BTreeMap::new();
                     for set in sets {
-                        run.extend(set.consult(&engine, rules, self.jobs.into(), || progress.inc(1)).await);
+                        run.extend(
+                            set.consult(&engine, rules, self.jobs.into(), || progress.inc(1))
+                                .await,
+                        );
                     }
                     recording.runs.push(run);
-                    self.record.iter().try_for_each(|path| write_json(path, &recording))?;
+                    self.record
+                        .iter()
+                        .try_for_each(|path| write_json(path, &recording))?;
                 }
                 Ok(())
             })?;
@@ -146,7 +177,10 @@ impl Eval {
             None if name == HELD_OUT => ", with no freeze".into(),
             None => String::new(),
         };
-        output::say(format!("\n{name} ({}-labelled{freeze})", scores.labelled_by))?;
+        output::say(format!(
+            "\n{name} ({}-labelled{freeze})",
+            scores.labelled_by
+        ))?;
         output::text(&scores.to_string())?;
         scores
             .runs

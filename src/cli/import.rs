@@ -28,8 +28,10 @@ pub(super) struct Import {
 
 pub(super) fn read_listing(path: &Path) -> Result<Listing> {
     let mut bytes = Vec::new();
-    let read =
-        std::fs::File::open(path).and_then(|file| file.take(MAX_IMPORT_BYTES as u64 + 1).read_to_end(&mut bytes));
+    let read = std::fs::File::open(path).and_then(|file| {
+        file.take(MAX_IMPORT_BYTES as u64 + 1)
+            .read_to_end(&mut bytes)
+    });
     read.with_context(|| format!("cannot read {}", path.display()))?;
     let path = path.to_string_lossy();
     Listing::read(&path, &bytes).map_err(|problem| anyhow!(Problem::list(&path, &[problem])))
@@ -37,7 +39,10 @@ pub(super) fn read_listing(path: &Path) -> Result<Listing> {
 
 /// Refuses lists of which every page says that another follows.
 pub(super) fn ensure_whole(listings: &[Listing]) -> Result<()> {
-    let mut pages = listings.iter().filter(|listing| listing.format == crate::profile::import::Format::Mcp).peekable();
+    let mut pages = listings
+        .iter()
+        .filter(|listing| listing.format == crate::profile::import::Format::Mcp)
+        .peekable();
     ensure!(
         pages.peek().is_none() || pages.any(|page| !page.has_more),
         "the tool list has a `nextCursor`, so tools are missing; pass every page"
@@ -47,22 +52,42 @@ pub(super) fn ensure_whole(listings: &[Listing]) -> Result<()> {
 
 impl Import {
     pub fn run(self) -> Result<Exit> {
-        let mut listings = self.files.iter().map(|path| read_listing(path)).collect::<Result<Vec<_>>>()?;
+        let mut listings = self
+            .files
+            .iter()
+            .map(|path| read_listing(path))
+            .collect::<Result<Vec<_>>>()?;
         ensure_whole(&listings)?;
-        let names = || listings.iter().flat_map(|listing| &listing.tools).map(|tool| tool.name.as_str());
+        let names = || {
+            listings
+                .iter()
+                .flat_map(|listing| &listing.tools)
+                .map(|tool| tool.name.as_str())
+        };
         let only: Vec<_> = self.only.iter().map(|name| name.trim()).collect();
-        if let Some(unknown) = only.iter().find(|wanted| names().all(|name| name != **wanted)) {
-            bail!("--only: there is no tool `{unknown}`; {}", did_you_mean(unknown, names()));
+        if let Some(unknown) = only
+            .iter()
+            .find(|wanted| names().all(|name| name != **wanted))
+        {
+            bail!(
+                "--only: there is no tool `{unknown}`; {}",
+                did_you_mean(unknown, names())
+            );
         }
-        listings
-            .iter_mut()
-            .for_each(|listing| listing.tools.retain(|tool| only.is_empty() || only.contains(&tool.name.as_str())));
+        listings.iter_mut().for_each(|listing| {
+            listing
+                .tools
+                .retain(|tool| only.is_empty() || only.contains(&tool.name.as_str()))
+        });
 
         let mut text = draft(&self.name, &listings);
         let found = secrets::find(&text);
         secrets::blot_out(&mut text, &found);
         if let Err(problems) = Subject::read("draft", text.as_bytes()).profile {
-            let causes: Vec<_> = problems.iter().map(|problem| problem.message.as_str()).collect();
+            let causes: Vec<_> = problems
+                .iter()
+                .map(|problem| problem.message.as_str())
+                .collect();
             bail!("the draft would not be valid: {}", causes.join("; "));
         }
         if !found.is_empty() {

@@ -44,20 +44,29 @@ pub fn schemas() -> [(&'static str, Value); 4] {
 
 impl Init {
     pub fn run(self) -> Result<Exit> {
-        let origin = Repo::discover(&self.folder).ok().and_then(|repo| repository_name(&repo.origin_url()?));
+        let origin = Repo::discover(&self.folder)
+            .ok()
+            .and_then(|repo| repository_name(&repo.origin_url()?));
         let organisation = origin.as_deref().and_then(|name| name.split('/').next());
         let team = |given: &Option<String>, title: &str, flag: &str| {
-            let name = given
-                .clone()
-                .map_or_else(|| output::ask(&format!("Which team is {title} (organisation/team)?"), flag), Ok)?;
+            let name = given.clone().map_or_else(
+                || output::ask(&format!("Which team is {title} (organisation/team)?"), flag),
+                Ok,
+            )?;
             let name = name.trim_start_matches('@');
             anyhow::Ok(
                 organisation
                     .filter(|_| !name.contains('/'))
-                    .map_or(name.to_owned(), |organisation| format!("{organisation}/{name}")),
+                    .map_or(name.to_owned(), |organisation| {
+                        format!("{organisation}/{name}")
+                    }),
             )
         };
-        let appsec = team(&self.appsec, "AppSec", "--appsec, --model-risk and --committee")?;
+        let appsec = team(
+            &self.appsec,
+            "AppSec",
+            "--appsec, --model-risk and --committee",
+        )?;
         let model_risk = team(&self.model_risk, "Model Risk", "--model-risk")?;
         let committee = team(&self.committee, "the review committee", "--committee")?;
         let fill = |template: &str| {
@@ -68,18 +77,29 @@ impl Init {
                 .replace("MODELS", &self.models)
         };
         let policy = fill(include_str!("scaffold/policy.yaml"));
-        let is_plain = [&appsec, &model_risk, &committee].iter().all(|team| !team.contains([' ', ',']));
+        let is_plain = [&appsec, &model_risk, &committee]
+            .iter()
+            .all(|team| !team.contains([' ', ',']));
         ensure!(
-            is_plain && Form::<Policy>::new().read_file(POLICY_PATH, policy.as_bytes()).is_ok(),
+            is_plain
+                && Form::<Policy>::new()
+                    .read_file(POLICY_PATH, policy.as_bytes())
+                    .is_ok(),
             "write each team as organisation/team, such as acme/appsec"
         );
 
         self.add(POLICY_PATH, &policy)?;
         self.add(SIGNERS_PATH, include_str!("scaffold/allowed_signers"))?;
         self.add_owners(&fill(include_str!("scaffold/CODEOWNERS")))?;
-        self.add(".github/pull_request_template.md", include_str!("scaffold/pull_request_template.md"))?;
+        self.add(
+            ".github/pull_request_template.md",
+            include_str!("scaffold/pull_request_template.md"),
+        )?;
         self.add("profiles/README.md", include_str!("scaffold/profiles.md"))?;
-        self.add(".vscode/settings.json", include_str!("scaffold/settings.json"))?;
+        self.add(
+            ".vscode/settings.json",
+            include_str!("scaffold/settings.json"),
+        )?;
         for (name, schema) in schemas().iter().take(3) {
             self.add(&format!("schemas/{name}"), &format!("{schema:#}\n"))?;
         }
@@ -92,16 +112,22 @@ impl Init {
         if is_new {
             write(&self.folder.join(path), content)?;
         }
-        output::say(format!("{} {path}", if is_new { "created" } else { "kept" }))
+        output::say(format!(
+            "{} {path}",
+            if is_new { "created" } else { "kept" }
+        ))
     }
 
     /// GitHub reads only the first CODEOWNERS that it finds, so an existing one is added to.
     fn add_owners(&self, lines: &str) -> Result<()> {
-        let Some(path) = CODEOWNERS_PATHS.into_iter().find(|path| self.folder.join(path).exists()) else {
+        let Some(path) = CODEOWNERS_PATHS
+            .into_iter()
+            .find(|path| self.folder.join(path).exists())
+        else {
             return self.add(CODEOWNERS_PATHS[0], lines);
         };
-        let existing =
-            std::fs::read_to_string(self.folder.join(path)).with_context(|| format!("cannot read {path}"))?;
+        let existing = std::fs::read_to_string(self.folder.join(path))
+            .with_context(|| format!("cannot read {path}"))?;
         if existing.contains("/.countersign/") {
             return output::say(format!("kept {path}"));
         }
@@ -111,6 +137,9 @@ impl Init {
 }
 
 fn write(path: &Path, content: &str) -> Result<()> {
-    let written = path.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| std::fs::write(path, content));
+    let written = path
+        .parent()
+        .map_or(Ok(()), std::fs::create_dir_all)
+        .and_then(|()| std::fs::write(path, content));
     written.with_context(|| format!("cannot write {}", path.display()))
 }

@@ -29,10 +29,14 @@ pub(super) fn private_file() -> OpenOptions {
 pub(super) fn public_key_in(path: &Path) -> Result<PublicKey> {
     let bytes = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
     let text = decode(&bytes).unwrap_or_default();
-    let key = PublicKey::from_openssh(text.trim())
-        .or_else(|_| ssh_key::PrivateKey::from_openssh(text.trim()).map(|key| key.public_key().clone()));
+    let key = PublicKey::from_openssh(text.trim()).or_else(|_| {
+        ssh_key::PrivateKey::from_openssh(text.trim()).map(|key| key.public_key().clone())
+    });
     key.ok().with_context(|| {
-        format!("{}:1: not an OpenSSH key; expected one line such as `ssh-ed25519 AAAA...`", path.display())
+        format!(
+            "{}:1: not an OpenSSH key; expected one line such as `ssh-ed25519 AAAA...`",
+            path.display()
+        )
     })
 }
 
@@ -45,20 +49,34 @@ impl Key {
             .output()
             .map(|output| String::from_utf8_lossy(&output.stdout).into_owned())
             .unwrap_or_default();
-        if let Some(key) = offered.lines().filter_map(|line| PublicKey::from_openssh(line).ok()).find(is_listed) {
+        if let Some(key) = offered
+            .lines()
+            .filter_map(|line| PublicKey::from_openssh(line).ok())
+            .find(is_listed)
+        {
             return Ok(Self::InAgent(key));
         }
         let home = std::env::home_dir().unwrap_or_default();
-        let configured = repo
-            .config("user.signingkey")
-            .map(|path| path.strip_prefix("~/").map_or(PathBuf::from(&path), |rest| home.join(rest)));
-        let in_home = std::fs::read_dir(home.join(".ssh")).into_iter().flatten().flatten().map(|entry| entry.path());
+        let configured = repo.config("user.signingkey").map(|path| {
+            path.strip_prefix("~/")
+                .map_or(PathBuf::from(&path), |rest| home.join(rest))
+        });
+        let in_home = std::fs::read_dir(home.join(".ssh"))
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path());
         let matching = configured
             .into_iter()
             .chain(in_home)
             .filter(|path| path.is_file() && public_key_in(path).is_ok_and(|key| is_listed(&key)));
-        let mut private = matching
-            .map(|path| if path.extension().is_some_and(|e| e == "pub") { path.with_extension("") } else { path });
+        let mut private = matching.map(|path| {
+            if path.extension().is_some_and(|e| e == "pub") {
+                path.with_extension("")
+            } else {
+                path
+            }
+        });
         private.find(|path| path.is_file()).map(Self::File).with_context(|| {
             format!("none of {login}'s listed keys is in the SSH agent or in ~/.ssh; name its file with --key")
         })
@@ -78,12 +96,22 @@ impl Key {
         };
         let mut command = Command::new("ssh-keygen");
         command
-            .args(["-Y", "sign", "-q", "-n", Namespace::Countersign.into(), "-f"])
+            .args([
+                "-Y",
+                "sign",
+                "-q",
+                "-n",
+                Namespace::Countersign.into(),
+                "-f",
+            ])
             .arg(key)
             .arg(&message)
             .stdout(Stdio::null());
         ensure!(
-            command.status().context("cannot run ssh-keygen; install OpenSSH 8.1 or later")?.success(),
+            command
+                .status()
+                .context("cannot run ssh-keygen; install OpenSSH 8.1 or later")?
+                .success(),
             "ssh-keygen could not sign"
         );
         let signature = std::fs::read_to_string(message.with_extension("sig"))?.replace('\r', "");
@@ -97,6 +125,9 @@ impl Key {
                 statement.signer
             ))
         );
-        Ok(Signed { statement, signature })
+        Ok(Signed {
+            statement,
+            signature,
+        })
     }
 }

@@ -37,7 +37,13 @@ pub use init::schemas;
 #[command(after_help = "Exit status: 0 fine; 1 the answer is no; 2 bad input or usage.")]
 struct Cli {
     /// The operator's file: models, budgets, the GitHub App
-    #[arg(long, global = true, env = "COUNTERSIGN_CONFIG", value_name = "FILE", hide_env_values = true)]
+    #[arg(
+        long,
+        global = true,
+        env = "COUNTERSIGN_CONFIG",
+        value_name = "FILE",
+        hide_env_values = true
+    )]
     config: Option<PathBuf>,
     #[command(subcommand)]
     command: Command,
@@ -137,7 +143,10 @@ fn run(cli: Cli) -> Result<Exit> {
 
 /// Only commands that use the network pay for a runtime.
 fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
-    let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().max_blocking_threads(48).build()?;
+    let runtime = tokio::runtime::Builder::new_multi_thread()
+        .enable_all()
+        .max_blocking_threads(48)
+        .build()?;
     let result = runtime.block_on(work);
     // An abandoned git transfer must not hold the process.
     runtime.shutdown_background();

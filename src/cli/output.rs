@@ -13,7 +13,13 @@ use crate::rules::secrets;
 
 /// A reader that has gone away, as `head` does, is no error and changes no exit status.
 fn unless_closed(written: io::Result<()>) -> Result<()> {
-    written.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error.into()) })
+    written.or_else(|error| {
+        if error.kind() == io::ErrorKind::BrokenPipe {
+            Ok(())
+        } else {
+            Err(error.into())
+        }
+    })
 }
 
 /// Text that is already escaped. Colours are dropped where they are not wanted.
@@ -42,22 +48,35 @@ pub fn data(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> 
 
 /// Indented for a person, compact for a program.
 pub fn json(value: &impl serde::Serialize) -> Result<()> {
-    let mut bytes =
-        if io::stdout().is_terminal() { serde_json::to_vec_pretty(value)? } else { serde_json::to_vec(value)? };
+    let mut bytes = if io::stdout().is_terminal() {
+        serde_json::to_vec_pretty(value)?
+    } else {
+        serde_json::to_vec(value)?
+    };
     bytes.push(b'\n');
     unless_closed(io::stdout().write_all(&bytes))
 }
 
 pub fn explain(error: &anyhow::Error) -> Exit {
     let red = AnsiColor::Red.on_default().bold();
-    let _ =
-        writeln!(anstream::stderr(), "{red}error{red:#}: {}", escape::lines(&secrets::blotted(&format!("{error:#}"))));
-    if error.is::<Refusal>() { Exit::No } else { Exit::BadInput }
+    let _ = writeln!(
+        anstream::stderr(),
+        "{red}error{red:#}: {}",
+        escape::lines(&secrets::blotted(&format!("{error:#}")))
+    );
+    if error.is::<Refusal>() {
+        Exit::No
+    } else {
+        Exit::BadInput
+    }
 }
 
 /// Asks a person. Without one, the error names the `flag` that answers instead.
 pub fn ask(question: &str, flag: &str) -> Result<String> {
-    ensure!(io::stdin().is_terminal(), "nobody is at the terminal to ask; pass {flag}");
+    ensure!(
+        io::stdin().is_terminal(),
+        "nobody is at the terminal to ask; pass {flag}"
+    );
     write!(io::stderr(), "{question} ")?;
     let mut answer = String::new();
     io::stdin().read_line(&mut answer)?;

@@ -62,7 +62,9 @@ impl Agent {
                 audit.failures.first().map_or("", String::as_str)
             )),
             Some(status) => Ok(status),
-            None if audit.agents.is_empty() => refuse(format!("no agent named `{}` is registered", self.name)),
+            None if audit.agents.is_empty() => {
+                refuse(format!("no agent named `{}` is registered", self.name))
+            }
             None => refuse(format!(
                 "no agent named `{}` is registered; {}",
                 self.name,
@@ -72,12 +74,17 @@ impl Agent {
     }
 
     fn may_run(&self, status: &AgentStatus) -> bool {
-        status.state == AgentState::Approved || self.allow_exception && status.state == AgentState::Exception
+        status.state == AgentState::Approved
+            || self.allow_exception && status.state == AgentState::Exception
     }
 
     fn approved<'a>(&self, audit: &'a Audit) -> Result<(&'a AgentStatus, &'a Profile)> {
         let status = self.find(audit)?;
-        let profile = audit.snapshot.profiles.at(&status.path).and_then(|subject| subject.valid());
+        let profile = audit
+            .snapshot
+            .profiles
+            .at(&status.path)
+            .and_then(|subject| subject.valid());
         profile
             .filter(|_| self.may_run(status))
             .map_or_else(|| refuse(describe(status)), |profile| Ok((status, profile)))
@@ -85,17 +92,36 @@ impl Agent {
 }
 
 fn describe(status: &AgentStatus) -> String {
-    let tier = status.tier.map(|tier| format!(", Tier {tier}")).unwrap_or_default();
-    let signers = listed(
-        status
-            .signers
-            .iter()
-            .map(|signer| format!("{} for {} on {}", signer.login, signer.role.title(), signer.time.strftime("%F"))),
-    );
-    let signers = if signers.is_empty() { signers } else { format!(", signed by {signers}") };
-    let until = status.expires.map(|expires| format!(", until {}", expires.strftime("%F"))).unwrap_or_default();
-    let advice = if status.state == AgentState::Exception { " (--allow-exception accepts this)" } else { "" };
-    line(&format!("{}: {}{tier}{signers}{until}{advice}. {}", status.name, status.state, status.detail))
+    let tier = status
+        .tier
+        .map(|tier| format!(", Tier {tier}"))
+        .unwrap_or_default();
+    let signers = listed(status.signers.iter().map(|signer| {
+        format!(
+            "{} for {} on {}",
+            signer.login,
+            signer.role.title(),
+            signer.time.strftime("%F")
+        )
+    }));
+    let signers = if signers.is_empty() {
+        signers
+    } else {
+        format!(", signed by {signers}")
+    };
+    let until = status
+        .expires
+        .map(|expires| format!(", until {}", expires.strftime("%F")))
+        .unwrap_or_default();
+    let advice = if status.state == AgentState::Exception {
+        " (--allow-exception accepts this)"
+    } else {
+        ""
+    };
+    line(&format!(
+        "{}: {}{tier}{signers}{until}{advice}. {}",
+        status.name, status.state, status.detail
+    ))
 }
 
 impl Status {
@@ -105,7 +131,11 @@ impl Status {
         if self.format == TextOrJson::Json {
             output::json(status)
         } else {
-            output::say(format!("{}\nAs of commit {:.12}, when this clone last fetched.", describe(status), audit.head))
+            output::say(format!(
+                "{}\nAs of commit {:.12}, when this clone last fetched.",
+                describe(status),
+                audit.head
+            ))
         }?;
         Ok(Exit::fine_if(self.agent.may_run(status)))
     }
@@ -121,19 +151,35 @@ impl Export {
 
 impl Drift {
     pub fn run(self) -> Result<Exit> {
-        let listings = self.files.iter().map(|path| read_listing(path)).collect::<Result<Vec<_>>>()?;
+        let listings = self
+            .files
+            .iter()
+            .map(|path| read_listing(path))
+            .collect::<Result<Vec<_>>>()?;
         ensure_whole(&listings)?;
-        let live: Vec<_> = listings.into_iter().flat_map(|listing| listing.tools).collect();
+        let live: Vec<_> = listings
+            .into_iter()
+            .flat_map(|listing| listing.tools)
+            .collect();
         let audit = self.agent.trust.verify()?;
         let (departures, absent) = audit::drift(self.agent.approved(&audit)?.1, &live);
-        departures.iter().try_for_each(|departure| output::say(line(departure)))?;
+        departures
+            .iter()
+            .try_for_each(|departure| output::say(line(departure)))?;
         if !absent.is_empty() {
-            output::say(line(&format!("approved, and not in this list: {}", listed(absent))))?;
+            output::say(line(&format!(
+                "approved, and not in this list: {}",
+                listed(absent)
+            )))?;
         }
         output::say(format!(
             "{}: the live tools {} what was approved.",
             self.agent.name,
-            if departures.is_empty() { "are within" } else { "DIFFER from" }
+            if departures.is_empty() {
+                "are within"
+            } else {
+                "DIFFER from"
+            }
         ))?;
         Ok(Exit::fine_if(departures.is_empty()))
     }

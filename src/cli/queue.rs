@@ -16,47 +16,86 @@ impl Queue {
     pub async fn run(self) -> Result<Exit> {
         let approver = Approver::open().await?;
         let open = approver.repository.open_pulls().await?;
-        let mut rows: Vec<_> = open.iter().filter_map(|pull| waiting(&approver, pull)).collect();
-        let unheard = approver
-            .history
-            .unapproved
+        let mut rows: Vec<_> = open
             .iter()
-            .filter(|(_, bypass)| bypass.committee.is_none() && approver.fills(Role::Committee));
+            .filter_map(|pull| waiting(&approver, pull))
+            .collect();
+        let unheard =
+            approver.history.unapproved.iter().filter(|(_, bypass)| {
+                bypass.committee.is_none() && approver.fills(Role::Committee)
+            });
         rows.extend(unheard.map(|(commit, bypass)| {
             format!(
                 "Unapproved commit {commit:.12}: {}\n    countersign committee --commit {commit:.12}",
                 listed(&bypass.agents)
             )
         }));
-        let total = if rows.is_empty() { "Nothing".into() } else { count(rows.len(), "change") };
+        let total = if rows.is_empty() {
+            "Nothing".into()
+        } else {
+            count(rows.len(), "change")
+        };
         rows.push(format!("{total} waiting for {}.", approver.me.login));
         output::say(rows.join("\n")).map(|()| Exit::Fine)
     }
 }
 
 fn waiting(approver: &Approver, pull: &Pull) -> Option<String> {
-    let known = approver.history.pull(pull.number).filter(|known| known.objections.is_empty())?;
-    let review =
-        known.review.as_ref().filter(|review| review.signable && !pull.draft && pull.is_into_default_branch())?;
-    let (approvals, _) = known.approvals(&approver.repository.name, pull.number, review, &approver.governance);
-    let has_signed = approvals.counted.iter().any(|approval| approval.account.id == approver.me.id);
+    let known = approver
+        .history
+        .pull(pull.number)
+        .filter(|known| known.objections.is_empty())?;
+    let review = known
+        .review
+        .as_ref()
+        .filter(|review| review.signable && !pull.draft && pull.is_into_default_branch())?;
+    let (approvals, _) = known.approvals(
+        &approver.repository.name,
+        pull.number,
+        review,
+        &approver.governance,
+    );
+    let has_signed = approvals
+        .counted
+        .iter()
+        .any(|approval| approval.account.id == approver.me.id);
     let is_heard = known
         .committee
         .as_ref()
         .is_some_and(|outcome| outcome.signed.statement.change == review.outcome.change.digest());
     let (role, command) = match approvals.tier {
-        crate::rules::Tier::Four => {
-            (approver.fills(Role::Committee) && !is_heard).then_some((Role::Committee, "committee"))?
-        }
+        crate::rules::Tier::Four => (approver.fills(Role::Committee) && !is_heard)
+            .then_some((Role::Committee, "committee"))?,
         _ => approvals
             .next()
-            .find(|requirement| !has_signed && requirement.teams.iter().any(|team| approver.my_teams.contains(team)))
+            .find(|requirement| {
+                !has_signed
+                    && requirement
+                        .teams
+                        .iter()
+                        .any(|team| approver.my_teams.contains(team))
+            })
             .map(|requirement| (requirement.role, "approve"))?,
     };
-    let author = pull.user.as_ref().filter(|author| author.id != approver.me.id)?;
-    let alarms = count(review.outcome.agents.iter().map(|agent| agent.alarms.len()).sum(), "alarm");
+    let author = pull
+        .user
+        .as_ref()
+        .filter(|author| author.id != approver.me.id)?;
+    let alarms = count(
+        review
+            .outcome
+            .agents
+            .iter()
+            .map(|agent| agent.alarms.len())
+            .sum(),
+        "alarm",
+    );
     let names = review.outcome.names();
-    let what = if names.is_empty() { "the registry's settings".into() } else { listed(names) };
+    let what = if names.is_empty() {
+        "the registry's settings".into()
+    } else {
+        listed(names)
+    };
     let (number, title) = (pull.number, line(&shorten(&pull.title, 80)));
     Some(format!(
         "#{number} Tier {}, {alarms}, for {}: {}\n    \"{title}\" by {}\n    countersign {command} {number}",

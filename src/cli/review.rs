@@ -49,16 +49,28 @@ impl Review {
     pub fn run(self, config: Config) -> Result<Exit> {
         let (mut history, (mut proposal, governance)) = match &self.base {
             Some(base) => {
-                let repo = Repo::discover(self.paths.first().map_or(Path::new("."), PathBuf::as_path))?;
-                let (history, proposal) = rayon::join(|| recorded_history(&repo), || scope::against_base(&repo, base));
+                let repo =
+                    Repo::discover(self.paths.first().map_or(Path::new("."), PathBuf::as_path))?;
+                let (history, proposal) = rayon::join(
+                    || recorded_history(&repo),
+                    || scope::against_base(&repo, base),
+                );
                 (history, proposal?)
             }
             None => (None, scope::of_paths(&self.paths)?),
         };
-        let is_off = governance.has_policy() && governance.policy().is_ok_and(|policy| policy.models == ModelUse::Off);
+        let is_off = governance.has_policy()
+            && governance
+                .policy()
+                .is_ok_and(|policy| policy.models == ModelUse::Off);
         let with_models = config.models.is_some() && !self.rules_only && !is_off;
         if with_models {
-            block_on(answers::fill_in(&config, &proposal, history.get_or_insert_default(), self.rerun))?;
+            block_on(answers::fill_in(
+                &config,
+                &proposal,
+                history.get_or_insert_default(),
+                self.rerun,
+            ))?;
         }
         if let Some(history) = history {
             history.inform(&mut proposal, None, with_models);
@@ -69,8 +81,13 @@ impl Review {
                 || review.holds_secret()
                 || with_models && review.models.status == ModelStatus::Incomplete
         };
-        let has_errors = !proposal.faults.is_empty() || proposal.reviews().any(|review| !review.errors.is_empty());
-        let exit = if has_errors { Exit::BadInput } else { Exit::fine_if(!proposal.reviews().any(is_refused)) };
+        let has_errors = !proposal.faults.is_empty()
+            || proposal.reviews().any(|review| !review.errors.is_empty());
+        let exit = if has_errors {
+            Exit::BadInput
+        } else {
+            Exit::fine_if(!proposal.reviews().any(is_refused))
+        };
         // Freeing thousands of profiles one by one would only delay the exit.
         std::mem::forget(proposal);
         Ok(exit)
@@ -85,18 +102,27 @@ impl Review {
         match self.format {
             Format::Json => output::json(&report),
             Format::Sarif => output::json(&report::sarif(&report)),
-            Format::Markdown => output::data(|out| out.write_all(report::markdown(&report).as_bytes())),
+            Format::Markdown => {
+                output::data(|out| out.write_all(report::markdown(&report).as_bytes()))
+            }
             Format::Text => {
                 let pages: String = proposal
                     .agents
                     .par_iter()
                     .map(|agent| report::terminal(&agent.review, agent.subject.text()) + "\n")
                     .collect();
-                let is_calm =
-                    proposal.proposed.is_some() && proposal.tier_changes.is_empty() && proposal.faults.is_empty();
-                let pages =
-                    pages + if is_calm { "The change to the registry's settings moves no agent's tier.\n" } else { "" };
-                output::text(&(pages + &report::terminal_faults(&report) + &report::summary_line(&report)))
+                let is_calm = proposal.proposed.is_some()
+                    && proposal.tier_changes.is_empty()
+                    && proposal.faults.is_empty();
+                let pages = pages
+                    + if is_calm {
+                        "The change to the registry's settings moves no agent's tier.\n"
+                    } else {
+                        ""
+                    };
+                output::text(
+                    &(pages + &report::terminal_faults(&report) + &report::summary_line(&report)),
+                )
             }
         }
     }

@@ -29,7 +29,13 @@ pub(super) enum Rules {
 impl Explain {
     pub fn run(self) -> Result<Exit> {
         let rules = scope::rules_of(&*scope::governance_around(Path::new("."))?)?;
-        let ids = || rules.rules().iter().map(|rule| rule.id.as_str()).chain(SCREENS.map(|screen| screen.id));
+        let ids = || {
+            rules
+                .rules()
+                .iter()
+                .map(|rule| rule.id.as_str())
+                .chain(SCREENS.map(|screen| screen.id))
+        };
         let page = match &self.rule {
             Some(id) => rule_page(&rules, id)
                 .with_context(|| format!("there is no rule `{id}`; {}", did_you_mean(id, ids())))?,
@@ -44,9 +50,17 @@ impl Rules {
         let Self::Test { folder } = self;
         ensure!(folder.exists(), "no such folder: {}", folder.display());
         let rules = scope::rules_of(&*scope::governance_around(&folder)?)?;
-        let failures: Vec<_> = rules.rules().iter().flat_map(|rule| failed_examples(&rules, rule)).collect();
+        let failures: Vec<_> = rules
+            .rules()
+            .iter()
+            .flat_map(|rule| failed_examples(&rules, rule))
+            .collect();
         failures.iter().try_for_each(output::say)?;
-        let examples = rules.rules().iter().map(|rule| rule.examples.fires.len() + rule.examples.quiet.len()).sum();
+        let examples = rules
+            .rules()
+            .iter()
+            .map(|rule| rule.examples.fires.len() + rule.examples.quiet.len())
+            .sum();
         output::say(format!(
             "{} with {}: {} failed.",
             count(rules.rules().len(), "rule"),

@@ -17,13 +17,21 @@ use crate::text::listed;
 pub(super) fn rules_of(governance: &Governance) -> Result<Arc<RuleSet>> {
     match governance.rules() {
         Ok(rules) => Ok(rules.clone()),
-        Err(faults) => bail!("{}", faults.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n")),
+        Err(faults) => bail!(
+            "{}",
+            faults
+                .iter()
+                .map(ToString::to_string)
+                .collect::<Vec<_>>()
+                .join("\n")
+        ),
     }
 }
 
 /// The governance of the registry around `path`; none if there is no such registry.
 pub(super) fn governance_around(path: &Path) -> Result<Arc<Governance>> {
-    registry::enclosing(path).map_or_else(|| Ok(Arc::default()), |root| registry::governance_in(&root))
+    registry::enclosing(path)
+        .map_or_else(|| Ok(Arc::default()), |root| registry::governance_in(&root))
 }
 
 /// The working tree's change against `base`, as a pull request would be judged.
@@ -32,34 +40,58 @@ pub(super) fn against_base(repo: &Repo, base: &str) -> Result<(Proposal, Arc<Gov
     let snapshot = || registry::Snapshots::default().at(repo, base);
     let (files, snapshot) = rayon::join(|| registry::working_changes(repo, base), snapshot);
     let snapshot = snapshot?;
-    Ok((Proposal::review(&snapshot, &files?), snapshot.governance.clone()))
+    Ok((
+        Proposal::review(&snapshot, &files?),
+        snapshot.governance.clone(),
+    ))
 }
 
 pub(super) fn of_paths(paths: &[PathBuf]) -> Result<(Proposal, Arc<Governance>)> {
     let here = [PathBuf::from(".")];
     let paths = if paths.is_empty() { &here[..] } else { paths };
-    let missing: Vec<_> = paths.iter().filter(|path| !path.exists()).map(|path| path.display()).collect();
-    ensure!(missing.is_empty(), "no such file or folder: {}", listed(missing));
+    let missing: Vec<_> = paths
+        .iter()
+        .filter(|path| !path.exists())
+        .map(|path| path.display())
+        .collect();
+    ensure!(
+        missing.is_empty(),
+        "no such file or folder: {}",
+        listed(missing)
+    );
     let root = registry::enclosing(&paths[0]);
     ensure!(
-        paths.iter().skip(1).all(|path| registry::enclosing(path) == root),
+        paths
+            .iter()
+            .skip(1)
+            .all(|path| registry::enclosing(path) == root),
         "these paths are in different registries; review each on its own"
     );
-    let governance = root.as_deref().map_or_else(|| Ok(Arc::default()), registry::governance_in)?;
+    let governance = root
+        .as_deref()
+        .map_or_else(|| Ok(Arc::default()), registry::governance_in)?;
     let (rules, subjects) = rayon::join(|| rules_of(&governance), || read(paths, root.as_deref()));
     let (rules, (asked, neighbours)) = (rules?, subjects?);
 
     let asked_paths: HashSet<_> = asked.iter().map(|subject| subject.path.as_str()).collect();
     let network = Network::new(asked.iter().cloned().chain(neighbours));
-    let subjects =
-        network.subjects().par_iter().enumerate().filter(|(_, subject)| asked_paths.contains(subject.path.as_str()));
+    let subjects = network
+        .subjects()
+        .par_iter()
+        .enumerate()
+        .filter(|(_, subject)| asked_paths.contains(subject.path.as_str()));
     let agents = subjects.map(|(agent, subject)| Affected {
         subject: subject.clone(),
         previous: None,
         review: review_rules(&rules, &network, agent),
     });
-    let is_whole_registry = paths.iter().any(|path| path.canonicalize().ok() == root) && root.is_some();
-    let faults = if is_whole_registry { governance.faults() } else { Vec::new() };
+    let is_whole_registry =
+        paths.iter().any(|path| path.canonicalize().ok() == root) && root.is_some();
+    let faults = if is_whole_registry {
+        governance.faults()
+    } else {
+        Vec::new()
+    };
     Ok((
         Proposal {
             change: Change::default(),
@@ -80,7 +112,9 @@ fn read(paths: &[PathBuf], root: Option<&Path>) -> Result<(Subjects, Subjects)> 
     // By real path, so that a file named twice, or met again as a neighbour, is read once.
     let mut files = BTreeMap::new();
     for path in paths {
-        let folder = Some(path.join("profiles")).filter(|inner| inner.is_dir()).or(path.is_dir().then(|| path.clone()));
+        let folder = Some(path.join("profiles"))
+            .filter(|inner| inner.is_dir())
+            .or(path.is_dir().then(|| path.clone()));
         match folder {
             Some(folder) => {
                 let real = folder.canonicalize()?;
@@ -90,37 +124,59 @@ fn read(paths: &[PathBuf], root: Option<&Path>) -> Result<(Subjects, Subjects)> 
                     "{} holds no profile (.yaml, .yml or .json)",
                     folder.display()
                 );
-                files.extend(
-                    found
-                        .into_iter()
-                        .map(|file| (real.join(file.strip_prefix(&folder).unwrap_or(&file)), (file, false))),
-                );
+                files.extend(found.into_iter().map(|file| {
+                    (
+                        real.join(file.strip_prefix(&folder).unwrap_or(&file)),
+                        (file, false),
+                    )
+                }));
             }
-            None => _ = files.insert(path.canonicalize().unwrap_or(path.clone()), (path.clone(), true)),
+            None => {
+                _ = files.insert(
+                    path.canonicalize().unwrap_or(path.clone()),
+                    (path.clone(), true),
+                )
+            }
         }
     }
-    let asked: Subjects = files.par_iter().map(|(_, (file, named))| registry::read_profile(file, *named)).collect();
+    let asked: Subjects = files
+        .par_iter()
+        .map(|(_, (file, named))| registry::read_profile(file, *named))
+        .collect();
     let has_folder = paths.iter().any(|path| path.is_dir());
     let names_others = asked
         .iter()
         .filter_map(|subject| subject.valid())
         .any(|profile| !profile.delegates_to.is_empty() || profile.memory.store.is_some());
-    let registry = root.map(|root| root.join("profiles")).filter(|folder| folder.is_dir());
+    let registry = root
+        .map(|root| root.join("profiles"))
+        .filter(|folder| folder.is_dir());
     let places: Vec<_> = match registry {
-        Some(folder) if names_others || has_folder && files.keys().any(|file| file.starts_with(&folder)) => {
+        Some(folder)
+            if names_others || has_folder && files.keys().any(|file| file.starts_with(&folder)) =>
+        {
             vec![(folder, usize::MAX)]
         }
         _ => Vec::new(),
     };
-    let beside = files.iter().filter(|(_, (_, named))| *named && names_others).filter_map(|(file, _)| home_of(file));
+    let beside = files
+        .iter()
+        .filter(|(_, (_, named))| *named && names_others)
+        .filter_map(|(file, _)| home_of(file));
     let mut others = Vec::new();
     for (folder, depth) in places.into_iter().chain(beside).collect::<HashSet<_>>() {
-        others.extend(registry::profiles_under(&folder, depth)?.into_iter().filter(|file| !files.contains_key(file)));
+        others.extend(
+            registry::profiles_under(&folder, depth)?
+                .into_iter()
+                .filter(|file| !files.contains_key(file)),
+        );
     }
     others.sort();
     others.dedup();
     let here = std::env::current_dir()?;
-    let others = others.par_iter().map(|file| registry::read_profile(file.strip_prefix(&here).unwrap_or(file), false));
+    let others = others
+        .par_iter()
+        .map(|file| registry::read_profile(file.strip_prefix(&here).unwrap_or(file), false));
     let mut others: Subjects = others.filter(|subject| subject.valid().is_some()).collect();
     if !has_folder {
         // A lone file stands in for any other version of the same agent.
@@ -138,8 +194,14 @@ fn read(paths: &[PathBuf], root: Option<&Path>) -> Result<(Subjects, Subjects)> 
 
 /// Where a file's neighbours are, and how deep: its `profiles` folder, or else just beside it.
 fn home_of(file: &Path) -> Option<(PathBuf, usize)> {
-    let profiles = file.ancestors().skip(1).find(|folder| folder.ends_with("profiles"));
+    let profiles = file
+        .ancestors()
+        .skip(1)
+        .find(|folder| folder.ends_with("profiles"));
     profiles
         .map(|folder| (folder.to_owned(), usize::MAX))
-        .or(file.parent().filter(|_| file.is_file()).map(|folder| (folder.to_owned(), 1)))
+        .or(file
+            .parent()
+            .filter(|_| file.is_file())
+            .map(|folder| (folder.to_owned(), 1)))
 }

@@ -11,8 +11,15 @@ const DRAIN_PATIENCE: Duration = Duration::from_secs(200);
 
 pub(super) async fn run(config: Config) -> Result<Exit> {
     // Security events go out whatever the level.
-    let filter = EnvFilter::new(format!("{},security=warn", std::env::var("COUNTERSIGN_LOG").unwrap_or("info".into())));
-    tracing_subscriber::fmt().json().flatten_event(true).with_env_filter(filter).init();
+    let filter = EnvFilter::new(format!(
+        "{},security=warn",
+        std::env::var("COUNTERSIGN_LOG").unwrap_or("info".into())
+    ));
+    tracing_subscriber::fmt()
+        .json()
+        .flatten_event(true)
+        .with_env_filter(filter)
+        .init();
     let (github, settings) = config.serving()?;
     let stop = stop_signal()?;
     let service = Service::start(github, settings, config.engine()?).await?;
@@ -24,7 +31,10 @@ pub(super) async fn run(config: Config) -> Result<Exit> {
 #[cfg(unix)]
 fn stop_signal() -> Result<impl Future<Output = ()>> {
     use tokio::signal::unix::{SignalKind, signal};
-    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let (mut terminate, mut interrupt) = (
+        signal(SignalKind::terminate())?,
+        signal(SignalKind::interrupt())?,
+    );
     Ok(async move {
         tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} }
     })

@@ -24,7 +24,9 @@ impl Digest {
     }
 
     pub fn seed(&self) -> u64 {
-        self.0[..8].iter().fold(0, |seed, byte| seed << 8 | u64::from(*byte))
+        self.0[..8]
+            .iter()
+            .fold(0, |seed, byte| seed << 8 | u64::from(*byte))
     }
 }
 

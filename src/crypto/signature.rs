@@ -27,12 +27,24 @@ impl Signature {
             bail!(weakness);
         }
         let made_for = signature.namespace();
-        ensure!(made_for == <&str>::from(namespace), "the signature was not made with `-n {namespace}`");
-        ensure!(key.verify(made_for, message, &signature).is_ok(), "the signature does not match the text");
-        if matches!(key.algorithm(), Algorithm::SkEd25519 | Algorithm::SkEcdsaSha2NistP256) {
+        ensure!(
+            made_for == <&str>::from(namespace),
+            "the signature was not made with `-n {namespace}`"
+        );
+        ensure!(
+            key.verify(made_for, message, &signature).is_ok(),
+            "the signature does not match the text"
+        );
+        if matches!(
+            key.algorithm(),
+            Algorithm::SkEd25519 | Algorithm::SkEcdsaSha2NistP256
+        ) {
             // A hardware key's signature ends with a byte of flags and a four-byte counter.
             let flags = signature.signature_bytes().iter().rev().nth(4);
-            ensure!(flags.is_some_and(|flags| flags & 1 == 1), "the hardware key was not touched");
+            ensure!(
+                flags.is_some_and(|flags| flags & 1 == 1),
+                "the hardware key was not touched"
+            );
         }
         Ok(Self(key))
     }
@@ -49,9 +61,10 @@ impl Signature {
 /// Why a key is not good enough to sign decisions, if it is not.
 pub fn weakness(key: &PublicKey) -> Option<String> {
     match key.key_data() {
-        KeyData::Rsa(rsa) if rsa.key_size() < MIN_RSA_BITS => {
-            Some(format!("an RSA key needs at least {MIN_RSA_BITS} bits, and this one has {}", rsa.key_size()))
-        }
+        KeyData::Rsa(rsa) if rsa.key_size() < MIN_RSA_BITS => Some(format!(
+            "an RSA key needs at least {MIN_RSA_BITS} bits, and this one has {}",
+            rsa.key_size()
+        )),
         KeyData::Rsa(_)
         | KeyData::Ed25519(_)
         | KeyData::Ecdsa(_)
@@ -67,7 +80,10 @@ pub struct LogKey(PrivateKey);
 impl LogKey {
     pub fn parse(openssh: &str) -> Result<Self> {
         let key = PrivateKey::from_openssh(openssh.trim()).context("not an OpenSSH private key")?;
-        ensure!(!key.is_encrypted(), "the log key must have no passphrase, since the service signs unattended");
+        ensure!(
+            !key.is_encrypted(),
+            "the log key must have no passphrase, since the service signs unattended"
+        );
         Ok(Self(key))
     }
 

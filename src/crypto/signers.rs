@@ -42,12 +42,20 @@ impl AllowedSigners {
     fn drop_shared_keys(&mut self) {
         let mut holders = std::collections::HashMap::<_, Vec<String>>::new();
         for entry in &self.entries {
-            holders.entry(entry.key.key_data().clone()).or_default().push(entry.principal.clone());
+            holders
+                .entry(entry.key.key_data().clone())
+                .or_default()
+                .push(entry.principal.clone());
         }
         self.entries.retain(|entry| {
-            let other = holders[entry.key.key_data()].iter().find(|name| **name != entry.principal);
+            let other = holders[entry.key.key_data()]
+                .iter()
+                .find(|name| **name != entry.principal);
             let fault = other.map(|other| {
-                format!("`{}` and `{other}` list the same key, so it counts for neither", entry.principal)
+                format!(
+                    "`{}` and `{other}` list the same key, so it counts for neither",
+                    entry.principal
+                )
             });
             self.faults.extend(fault.map(|fault| (entry.line, fault)));
             other.is_none()
@@ -55,16 +63,23 @@ impl AllowedSigners {
     }
 
     /// The keys that `principal` may sign with. Logins compare as GitHub compares them: in any case.
-    pub fn keys<'a>(&'a self, principal: &'a str, namespace: Namespace) -> impl Iterator<Item = &'a PublicKey> {
+    pub fn keys<'a>(
+        &'a self,
+        principal: &'a str,
+        namespace: Namespace,
+    ) -> impl Iterator<Item = &'a PublicKey> {
         let permits = move |entry: &&Entry| {
-            let for_namespace = |names: &Vec<String>| names.iter().any(|name| name == <&str>::from(namespace));
-            entry.principal.eq_ignore_ascii_case(principal) && entry.namespaces.as_ref().is_none_or(for_namespace)
+            let for_namespace =
+                |names: &Vec<String>| names.iter().any(|name| name == <&str>::from(namespace));
+            entry.principal.eq_ignore_ascii_case(principal)
+                && entry.namespaces.as_ref().is_none_or(for_namespace)
         };
         self.entries.iter().filter(permits).map(|entry| &entry.key)
     }
 
     pub fn allows(&self, principal: &str, namespace: Namespace, key: &PublicKey) -> bool {
-        self.keys(principal, namespace).any(|listed| listed.key_data() == key.key_data())
+        self.keys(principal, namespace)
+            .any(|listed| listed.key_data() == key.key_data())
     }
 
     pub fn can_approve(&self, login: &str) -> bool {
@@ -72,7 +87,9 @@ impl AllowedSigners {
     }
 
     pub fn has_approvers(&self) -> bool {
-        self.entries.iter().any(|entry| self.can_approve(&entry.principal))
+        self.entries
+            .iter()
+            .any(|entry| self.can_approve(&entry.principal))
     }
 
     pub fn has_log_key(&self) -> bool {
@@ -81,31 +98,59 @@ impl AllowedSigners {
 }
 
 pub fn is_login(name: &str) -> bool {
-    !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c))
+    !name.is_empty()
+        && name
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "-_".contains(c))
 }
 
 /// The line that lists `key` for `principal`.
-pub fn signer_line(principal: &str, namespace: Namespace, key: &PublicKey) -> anyhow::Result<String> {
+pub fn signer_line(
+    principal: &str,
+    namespace: Namespace,
+    key: &PublicKey,
+) -> anyhow::Result<String> {
     let bare = PublicKey::from(key.key_data().clone()).to_openssh()?;
     Ok(format!("{principal} namespaces=\"{namespace}\" {bare}\n"))
 }
 
 fn parse_entry(line: u32, content: &str) -> Result<Entry, String> {
     let mut words = content.split_whitespace().peekable();
-    let principal = words.next().unwrap_or_default().trim_matches('"').to_ascii_lowercase();
+    let principal = words
+        .next()
+        .unwrap_or_default()
+        .trim_matches('"')
+        .to_ascii_lowercase();
     if !is_login(&principal) && principal != LOG_PRINCIPAL {
-        return Err(format!("a line starts with one GitHub login (no `@`, pattern or list), or with {LOG_PRINCIPAL}"));
+        return Err(format!(
+            "a line starts with one GitHub login (no `@`, pattern or list), or with {LOG_PRINCIPAL}"
+        ));
     }
-    let is_key_type = |word: &&str| ["ssh-", "ecdsa-", "sk-"].iter().any(|start| word.starts_with(start));
+    let is_key_type = |word: &&str| {
+        ["ssh-", "ecdsa-", "sk-"]
+            .iter()
+            .any(|start| word.starts_with(start))
+    };
     let options = words.next_if(|word| !is_key_type(word) && !word.starts_with("AAAA"));
     let namespaces = options.map(parse_namespaces).transpose()?;
-    let key = PublicKey::from_openssh(&words.take(2).collect::<Vec<_>>().join(" "))
-        .map_err(|_| "expected a login and then an SSH public key, such as `octocat ssh-ed25519 AAAA...`")?;
-    weakness(&key).map_or(Ok(Entry { line, principal, namespaces, key }), Err)
+    let key = PublicKey::from_openssh(&words.take(2).collect::<Vec<_>>().join(" ")).map_err(
+        |_| "expected a login and then an SSH public key, such as `octocat ssh-ed25519 AAAA...`",
+    )?;
+    weakness(&key).map_or(
+        Ok(Entry {
+            line,
+            principal,
+            namespaces,
+            key,
+        }),
+        Err,
+    )
 }
 
 fn parse_namespaces(options: &str) -> Result<Vec<String>, String> {
-    let names = options.strip_prefix("namespaces=\"").and_then(|rest| rest.strip_suffix('"'));
+    let names = options
+        .strip_prefix("namespaces=\"")
+        .and_then(|rest| rest.strip_suffix('"'));
     match names.filter(|names| !names.contains('"')) {
         Some(names) => Ok(names.split(',').map(str::to_owned).collect()),
         None => Err("the only option is namespaces=\"...\"; keys have no dates or authorities, so remove a line to retire its key".into()),

@@ -33,7 +33,11 @@ impl<T: JsonSchema + DeserializeOwned> Form<T> {
     pub fn new() -> Self {
         let schema = schema_of::<T>();
         let validator = jsonschema::draft7::new(&schema).expect("a derived schema is valid");
-        Self { schema, validator, reads: PhantomData }
+        Self {
+            schema,
+            validator,
+            reads: PhantomData,
+        }
     }
 
     /// Reads a file whose errors are for an operator: one `path:line: cause` line each.
@@ -46,7 +50,8 @@ impl<T: JsonSchema + DeserializeOwned> Form<T> {
     pub fn read(&self, document: &Document) -> Result<T, Vec<Problem>> {
         let value = conform(document, &document.root, &self.schema);
         if self.validator.is_valid(&value) {
-            return serde_json::from_value(value).map_err(|e| vec![document.problem("", e.to_string())]);
+            return serde_json::from_value(value)
+                .map_err(|e| vec![document.problem("", e.to_string())]);
         }
         let errors = self.validator.iter_errors(&value);
         let explained = errors.flat_map(|error| self.explain(document, &error));
@@ -58,13 +63,24 @@ impl<T: JsonSchema + DeserializeOwned> Form<T> {
     fn explain(&self, document: &Document, error: &ValidationError) -> Vec<Problem> {
         let pointer = error.instance_path().as_str();
         let keyword = error.schema_path().as_str();
-        let rule = keyword.rsplit_once('/').and_then(|(parent, _)| self.schema.pointer(parent));
+        let rule = keyword
+            .rsplit_once('/')
+            .and_then(|(parent, _)| self.schema.pointer(parent));
         let rule = rule.unwrap_or(&Value::Null);
-        let field = match pointer.rsplit('/').find(|step| step.parse::<usize>().is_err()) {
+        let field = match pointer
+            .rsplit('/')
+            .find(|step| step.parse::<usize>().is_err())
+        {
             Some("") | None => "the file".to_owned(),
             Some(name) => format!("`{}`", shorten(name, 60)),
         };
-        let known_fields = || rule["properties"].as_object().into_iter().flatten().map(|(key, _)| key.as_str());
+        let known_fields = || {
+            rule["properties"]
+                .as_object()
+                .into_iter()
+                .flatten()
+                .map(|(key, _)| key.as_str())
+        };
         let message = match error.kind() {
             Kind::AdditionalProperties { unexpected } => {
                 let explain = |key: &String| {
@@ -76,21 +92,30 @@ impl<T: JsonSchema + DeserializeOwned> Form<T> {
             }
             Kind::Required { property } => {
                 let missing = property.as_str().unwrap_or_default();
-                match rule["description"].as_str().filter(|_| keyword.ends_with("/then/required")) {
+                match rule["description"]
+                    .as_str()
+                    .filter(|_| keyword.ends_with("/then/required"))
+                {
                     Some(reason) => reason.to_owned(),
                     None if pointer.is_empty() => format!("`{missing}` is missing"),
                     None => format!("`{missing}` is missing from {field}"),
                 }
             }
             // A list or a map in place of a choice is reported once, as the wrong type.
-            Kind::Enum { .. } if error.instance().is_array() || error.instance().is_object() => return vec![],
+            Kind::Enum { .. } if error.instance().is_array() || error.instance().is_object() => {
+                return vec![];
+            }
             Kind::Enum { options } => {
                 let written = document.scalar(pointer).map_or("", |(text, _)| text);
                 let options = options.as_array().into_iter().flatten();
-                let options: Vec<_> =
-                    options.map(|o| o.as_str().map_or_else(|| o.to_string(), str::to_owned)).collect();
+                let options: Vec<_> = options
+                    .map(|o| o.as_str().map_or_else(|| o.to_string(), str::to_owned))
+                    .collect();
                 let hint = did_you_mean(written, options.iter().map(String::as_str));
-                format!("unknown value `{}` for {field}; {hint}", shorten(written, 60))
+                format!(
+                    "unknown value `{}` for {field}; {hint}",
+                    shorten(written, 60)
+                )
             }
             Kind::Type { .. } => format!("{field} must be {}", describe_type(&rule["type"])),
             Kind::Pattern { .. } => match rule["patternErrorMessage"].as_str() {
@@ -108,7 +133,10 @@ impl<T: JsonSchema + DeserializeOwned> Form<T> {
 pub fn schema_of<T: JsonSchema>() -> Value {
     let mut settings = SchemaSettings::draft07().with_transform(RecursiveTransform(flatten));
     settings.inline_subschemas = true;
-    settings.into_generator().into_root_schema_for::<T>().to_value()
+    settings
+        .into_generator()
+        .into_root_schema_for::<T>()
+        .to_value()
 }
 
 fn describe_type(kind: &Value) -> &'static str {
@@ -125,8 +153,15 @@ fn describe_type(kind: &Value) -> &'static str {
 /// Gives each scalar the meaning that its field calls for: `no` is false for a switch and text for
 /// an owner, `1.10` stays `1.10` for a version, and a field left blank is a field left out.
 fn conform(document: &Document, node: &Node, schema: &Value) -> Value {
-    match (&node.content, schema["type"].as_str(), document.spelling(node)) {
-        (Content::List(items), ..) => items.iter().map(|item| conform(document, item, &schema["items"])).collect(),
+    match (
+        &node.content,
+        schema["type"].as_str(),
+        document.spelling(node),
+    ) {
+        (Content::List(items), ..) => items
+            .iter()
+            .map(|item| conform(document, item, &schema["items"]))
+            .collect(),
         (Content::Map(fields), ..) => {
             let conformed = fields.iter().filter_map(|(key, field)| {
                 let known = schema["properties"].get(key);
@@ -142,16 +177,27 @@ fn conform(document: &Document, node: &Node, schema: &Value) -> Value {
             "false" | "no" | "off" => false.into(),
             _ => text.into(),
         },
-        (_, Some("integer"), Some(text)) if let Ok(whole) = text.trim_end_matches(".0").parse::<u64>() => whole.into(),
+        (_, Some("integer"), Some(text))
+            if let Ok(whole) = text.trim_end_matches(".0").parse::<u64>() =>
+        {
+            whole.into()
+        }
         (Content::Scalar(value), ..) => value.clone(),
     }
 }
 
 /// Rewrites optional values and documented choices into the plain forms that editors complete best.
 fn flatten(schema: &mut Schema) {
-    let Some(schema) = schema.as_object_mut() else { return };
+    let Some(schema) = schema.as_object_mut() else {
+        return;
+    };
     if let Some(Value::Array(options)) = schema.shift_remove("anyOf") {
-        for (key, value) in options.first().and_then(Value::as_object).into_iter().flatten() {
+        for (key, value) in options
+            .first()
+            .and_then(Value::as_object)
+            .into_iter()
+            .flatten()
+        {
             schema.entry(key).or_insert_with(|| value.clone());
         }
     }

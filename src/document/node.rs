@@ -25,7 +25,11 @@ pub(super) enum Content {
 
 impl From<Spanned<Content>> for Node {
     fn from(spanned: Spanned<Content>) -> Self {
-        Self { content: spanned.value, span: spanned.defined.into(), key_span: None }
+        Self {
+            content: spanned.value,
+            span: spanned.defined.into(),
+            key_span: None,
+        }
     }
 }
 
@@ -52,7 +56,14 @@ impl<'de> Visitor<'de> for ContentVisitor {
         formatter.write_str("a value")
     }
 
-    scalars!(visit_bool(bool), visit_i64(i64), visit_u64(u64), visit_f64(f64), visit_str(&str), visit_string(String));
+    scalars!(
+        visit_bool(bool),
+        visit_i64(i64),
+        visit_u64(u64),
+        visit_f64(f64),
+        visit_str(&str),
+        visit_string(String)
+    );
 
     fn visit_unit<E: de::Error>(self) -> Result<Content, E> {
         Ok(Content::Scalar(Value::Null))
@@ -69,7 +80,13 @@ impl<'de> Visitor<'de> for ContentVisitor {
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Content, A::Error> {
         let mut fields = Vec::new();
         while let Some((key, value)) = map.next_entry::<Spanned<String>, Spanned<Content>>()? {
-            fields.push((key.value, Node { key_span: Some(key.defined.into()), ..value.into() }));
+            fields.push((
+                key.value,
+                Node {
+                    key_span: Some(key.defined.into()),
+                    ..value.into()
+                },
+            ));
         }
         Ok(Content::Map(fields))
     }

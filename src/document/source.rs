@@ -18,13 +18,27 @@ pub struct Span {
 
 impl Span {
     pub fn within(text: &str, bytes: Range<usize>) -> Self {
-        Self::after(Self { line: 1, start: 0, end: 0 }, text, bytes)
+        Self::after(
+            Self {
+                line: 1,
+                start: 0,
+                end: 0,
+            },
+            text,
+            bytes,
+        )
     }
 
     pub(super) fn after(earlier: Self, text: &str, bytes: Range<usize>) -> Self {
-        let between = text.get(earlier.start as usize..bytes.start).unwrap_or_default();
+        let between = text
+            .get(earlier.start as usize..bytes.start)
+            .unwrap_or_default();
         let line = earlier.line + between.matches('\n').count() as u32;
-        Self { line, start: bytes.start as u32, end: bytes.end as u32 }
+        Self {
+            line,
+            start: bytes.start as u32,
+            end: bytes.end as u32,
+        }
     }
 
     pub fn bytes(self) -> Range<usize> {
@@ -36,7 +50,11 @@ impl From<Location> for Span {
     fn from(location: Location) -> Self {
         let start = location.span().byte_offset().unwrap_or(0) as u32;
         let end = start + location.span().byte_len().unwrap_or(0) as u32;
-        Self { line: (location.line() as u32).max(1), start, end }
+        Self {
+            line: (location.line() as u32).max(1),
+            start,
+            end,
+        }
     }
 }
 
@@ -51,16 +69,26 @@ pub struct Problem {
 
 impl Problem {
     pub fn on_line(line: u32, message: impl Into<String>) -> Self {
-        Self { message: message.into(), line, span: None }
+        Self {
+            message: message.into(),
+            line,
+            span: None,
+        }
     }
 
     pub fn at(span: Span, message: impl Into<String>) -> Self {
-        Self { message: message.into(), line: span.line, span: Some(span) }
+        Self {
+            message: message.into(),
+            line: span.line,
+            span: Some(span),
+        }
     }
 
     /// One `path:line: cause` line for each problem.
     pub fn list(path: &str, problems: &[Self]) -> String {
-        let lines = problems.iter().map(|p| format!("{path}:{}: {}", p.line, p.message));
+        let lines = problems
+            .iter()
+            .map(|p| format!("{path}:{}: {}", p.line, p.message));
         lines.collect::<Vec<_>>().join("\n")
     }
 }
@@ -68,7 +96,10 @@ impl Problem {
 /// Turns a file's bytes into text: UTF-8, or whatever a byte order mark announces.
 pub fn decode(bytes: &[u8]) -> Result<String, Problem> {
     if bytes.len() > MAX_FILE_BYTES {
-        return Err(Problem::on_line(1, "the file is larger than the limit of 4 MiB"));
+        return Err(Problem::on_line(
+            1,
+            "the file is larger than the limit of 4 MiB",
+        ));
     }
     decode_any_size(bytes)
 }

@@ -37,14 +37,22 @@ impl Document {
             },
         };
         match serde_saphyr::from_str_with_options::<Spanned<Content>>(&text, options) {
-            Ok(root) => Ok(Self { root: root.into(), text }),
-            Err(error) => Err(match text.find(":\u{A0}").or_else(|| text.find("\n\u{A0}").map(|at| at + 1)) {
-                Some(at) => Problem::at(
-                    Span::within(&text, at..at),
-                    "this line has a no-break space, as pasted text often does; retype the space",
-                ),
-                None => syntax_problem(&error),
+            Ok(root) => Ok(Self {
+                root: root.into(),
+                text,
             }),
+            Err(error) => Err(
+                match text
+                    .find(":\u{A0}")
+                    .or_else(|| text.find("\n\u{A0}").map(|at| at + 1))
+                {
+                    Some(at) => Problem::at(
+                        Span::within(&text, at..at),
+                        "this line has a no-break space, as pasted text often does; retype the space",
+                    ),
+                    None => syntax_problem(&error),
+                },
+            ),
         }
     }
 
@@ -53,11 +61,14 @@ impl Document {
     }
 
     fn node(&self, pointer: &str) -> Option<&Node> {
-        pointer.split('/').skip(1).try_fold(&self.root, |node, step| match &node.content {
-            Content::List(items) => items.get(step.parse::<usize>().ok()?),
-            Content::Map(fields) => fields.iter().find(|(key, _)| key == step).map(|(_, n)| n),
-            Content::Scalar(_) => None,
-        })
+        pointer
+            .split('/')
+            .skip(1)
+            .try_fold(&self.root, |node, step| match &node.content {
+                Content::List(items) => items.get(step.parse::<usize>().ok()?),
+                Content::Map(fields) => fields.iter().find(|(key, _)| key == step).map(|(_, n)| n),
+                Content::Scalar(_) => None,
+            })
     }
 
     /// A scalar as its author wrote it, with its place. `None` for anything else.
@@ -94,7 +105,9 @@ impl Document {
 
     pub(super) fn locate_key(&self, parent: &str, key: &str) -> Span {
         let field = self.node(&format!("{parent}/{key}"));
-        field.and_then(|node| node.key_span).unwrap_or_else(|| self.locate(parent))
+        field
+            .and_then(|node| node.key_span)
+            .unwrap_or_else(|| self.locate(parent))
     }
 
     /// Where part of a value was written, however the lines around it were folded.
@@ -105,11 +118,17 @@ impl Document {
         let squeezed: String = visible().map(|(_, c)| c).collect();
         let wanted: String = part.split_whitespace().collect();
         let found = squeezed.find(&wanted).and_then(|at| {
-            let mut matched = visible().skip(squeezed[..at].chars().count()).take(wanted.chars().count());
+            let mut matched = visible()
+                .skip(squeezed[..at].chars().count())
+                .take(wanted.chars().count());
             let first = matched.next()?;
             let last = matched.last().unwrap_or(first);
             let offset = whole.start as usize;
-            Some(Span::after(whole, &self.text, offset + first.0..offset + last.0 + last.1.len_utf8()))
+            Some(Span::after(
+                whole,
+                &self.text,
+                offset + first.0..offset + last.0 + last.1.len_utf8(),
+            ))
         });
         found.unwrap_or(whole)
     }
@@ -147,7 +166,8 @@ impl Document {
 pub(crate) fn syntax_problem(error: &serde_saphyr::Error) -> Problem {
     let rendered = error.render_with_formatter(&UserMessageFormatter);
     let cause = rendered.split(" at line ").next().unwrap_or(&rendered);
-    let is_past_limit = error.budget_breach().is_some() || cause.contains("too complex") || cause.contains("limit");
+    let is_past_limit =
+        error.budget_breach().is_some() || cause.contains("too complex") || cause.contains("limit");
     let message = if is_past_limit {
         "the file is past the limit on nesting (64 levels), values (250,000) or text repeated through aliases"
     } else {
@@ -158,5 +178,10 @@ pub(crate) fn syntax_problem(error: &serde_saphyr::Error) -> Problem {
     } else {
         ""
     };
-    Problem::on_line(error.location().map_or(1, |location| Span::from(location).line), format!("{message}{hint}"))
+    Problem::on_line(
+        error
+            .location()
+            .map_or(1, |location| Span::from(location).line),
+        format!("{message}{hint}"),
+    )
 }

@@ -24,7 +24,10 @@ pub struct BudgetSettings {
 
 impl Default for BudgetSettings {
     fn default() -> Self {
-        Self { per_review: 0.05, per_day: 5.0 }
+        Self {
+            per_review: 0.05,
+            per_day: 5.0,
+        }
     }
 }
 
@@ -42,7 +45,11 @@ pub struct Ledger {
 
 impl Ledger {
     pub(super) fn new(limits: BudgetSettings) -> Self {
-        Self { limits, today: Mutex::default(), settled: Notify::new() }
+        Self {
+            limits,
+            today: Mutex::default(),
+            settled: Notify::new(),
+        }
     }
 
     fn with_today<T>(&self, action: impl FnOnce(Date, &mut Account) -> T) -> T {
@@ -64,7 +71,10 @@ impl Ledger {
     }
 
     pub(super) fn open_review(&self) -> Allowance<'_> {
-        Allowance { ledger: self, review: Mutex::default() }
+        Allowance {
+            ledger: self,
+            review: Mutex::default(),
+        }
     }
 }
 
@@ -92,11 +102,18 @@ impl Allowance<'_> {
                     account.spent + account.reserved + usd <= limit || account.reserved < 1e-9
                 };
                 let granted = fits(review, limits.per_review) && fits(day, limits.per_day);
-                [review, day].into_iter().filter(|_| granted).for_each(|account| account.reserved += usd);
+                [review, day]
+                    .into_iter()
+                    .filter(|_| granted)
+                    .for_each(|account| account.reserved += usd);
                 Ok(granted)
             });
             if granted? {
-                return Ok(Reservation { allowance: self, reserved: usd, cost: usd });
+                return Ok(Reservation {
+                    allowance: self,
+                    reserved: usd,
+                    cost: usd,
+                });
             }
             settled.await;
         }

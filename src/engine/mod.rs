@@ -13,7 +13,8 @@ use budget::{Allowance, Ledger};
 use crate::crypto::Digest;
 use crate::models::{Failure, Model, ModelSettings};
 use crate::review::{
-    AgentReview, Answer, Call, Consultation, Opinion, Prompt, Stop, VerdictRound, blind_prompt, prompts_digest,
+    AgentReview, Answer, Call, Consultation, Opinion, Prompt, Stop, VerdictRound, blind_prompt,
+    prompts_digest,
 };
 use crate::rules::{RuleSet, Source, Subject};
 
@@ -48,7 +49,10 @@ impl Engine {
         models.check_vendors()?;
         let connect = |role: &str, endpoints: &mut dyn Iterator<Item = _>| -> Result<Vec<_>> {
             let keys = [format!("models.{role}"), format!("models.{role}.fallback")];
-            endpoints.zip(keys).map(|(endpoint, key)| Model::new(endpoint).context(key)).collect()
+            endpoints
+                .zip(keys)
+                .map(|(endpoint, key)| Model::new(endpoint).context(key))
+                .collect()
         };
         Ok(Self {
             reviewer: connect("reviewer", &mut models.reviewer.endpoints())?,
@@ -59,7 +63,11 @@ impl Engine {
     }
 
     pub fn models(&self, role: Source) -> &[Model] {
-        if role == Source::Reviewer { &self.reviewer } else { &self.checker }
+        if role == Source::Reviewer {
+            &self.reviewer
+        } else {
+            &self.checker
+        }
     }
 
     /// Gets whatever answers are missing. `None` if the profile must not be shown to a model.
@@ -67,16 +75,30 @@ impl Engine {
         let profile = case.subject.valid().filter(|_| case.review.is_sound())?;
         let _place = self.places.acquire().await.ok()?;
         let started = Instant::now();
-        let session = ModelSession { engine: self, allowance: self.ledger.open_review(), calls: Mutex::default() };
+        let session = ModelSession {
+            engine: self,
+            allowance: self.ledger.open_review(),
+            calls: Mutex::default(),
+        };
         let prompt = blind_prompt(profile, case.review, case.rules);
         let blind = async |role| {
-            if !case.rerun && case.earlier.iter().any(|attempt| attempt.opinion(role).is_some()) {
+            if !case.rerun
+                && case
+                    .earlier
+                    .iter()
+                    .any(|attempt| attempt.opinion(role).is_some())
+            {
                 return Ok(None);
             }
             let (model, answer) = session.ask(role, &prompt, Answer::parse).await?;
-            Ok(Some(Opinion { model: model.endpoint.model.clone(), vendor: model.endpoint.vendor.clone(), answer }))
+            Ok(Some(Opinion {
+                model: model.endpoint.model.clone(),
+                vendor: model.endpoint.vendor.clone(),
+                answer,
+            }))
         };
-        let (reviewer, checker): (Result<_, Stop>, _) = tokio::join!(blind(Source::Reviewer), blind(Source::Checker));
+        let (reviewer, checker): (Result<_, Stop>, _) =
+            tokio::join!(blind(Source::Reviewer), blind(Source::Checker));
         let mut attempt = Consultation {
             content: Digest::of_json(profile),
             prompts: prompts_digest(),
@@ -88,9 +110,13 @@ impl Engine {
             milliseconds: 0,
         };
         let so_far = [case.earlier, std::slice::from_ref(&attempt)].concat();
-        if let Some(round) = VerdictRound::new(case.subject, case.rules, &so_far).filter(|_| attempt.stopped.is_none())
+        if let Some(round) = VerdictRound::new(case.subject, case.rules, &so_far)
+            .filter(|_| attempt.stopped.is_none())
         {
-            match session.ask(Source::Checker, &round.prompt, |text| round.read(text)).await {
+            match session
+                .ask(Source::Checker, &round.prompt, |text| round.read(text))
+                .await
+            {
                 Ok((_, verdicts)) => attempt.verdicts = Some(verdicts),
                 Err(stop) => attempt.stopped = Some(stop),
             }
@@ -123,10 +149,16 @@ impl<'a> ModelSession<'a> {
                     Ok(answer) => return Ok((model, answer)),
                     Err(failure) => failure,
                 };
-                match failure.retry_after.filter(|wait| *wait <= LONGEST_WAIT && tries < TRIES) {
+                match failure
+                    .retry_after
+                    .filter(|wait| *wait <= LONGEST_WAIT && tries < TRIES)
+                {
                     Some(wait) => tokio::time::sleep(wait.max(FIRST_BACKOFF * tries)).await,
                     None => {
-                        causes.push(format!("{role} ({}): {}", model.endpoint.model, failure.cause));
+                        causes.push(format!(
+                            "{role} ({}): {}",
+                            model.endpoint.model, failure.cause
+                        ));
                         break;
                     }
                 }
@@ -146,7 +178,9 @@ impl<'a> ModelSession<'a> {
         let started = Instant::now();
         let reply = model.ask(prompt).await;
         reservation.settle(reply.usd);
-        let answer = reply.text.and_then(|text| read(&text).map_err(Failure::lasting));
+        let answer = reply
+            .text
+            .and_then(|text| read(&text).map_err(Failure::lasting));
         self.calls.lock().push(Call {
             role,
             model: model.endpoint.model.clone(),

@@ -72,20 +72,36 @@ impl CaseSet {
     /// Reads `cases/SET/` and `key/SET.yaml` under `folder`.
     pub fn load(folder: &Path, set: &str, rules: &RuleSet) -> Result<Self> {
         let key_path = folder.join("key").join(format!("{set}.yaml"));
-        let bytes = std::fs::read(&key_path).with_context(|| format!("cannot read {}", key_path.display()))?;
+        let bytes = std::fs::read(&key_path)
+            .with_context(|| format!("cannot read {}", key_path.display()))?;
         let key: Key = Form::new().read_file(&key_path.to_string_lossy(), &bytes)?;
         let paths = registry::profiles_under(&folder.join("cases").join(set), usize::MAX)?;
         let network = Network::new(paths.iter().map(|path| registry::read_profile(path, false)));
         let mut cases = BTreeMap::new();
         for position in 0..network.subjects().len() {
             let review = review_rules(rules, &network, position);
-            ensure!(review.errors.is_empty(), Problem::list(&review.path, &review.errors));
-            ensure!(key.cases.contains_key(review.label()), "{} has no entry for {}", key_path.display(), review.path);
+            ensure!(
+                review.errors.is_empty(),
+                Problem::list(&review.path, &review.errors)
+            );
+            ensure!(
+                key.cases.contains_key(review.label()),
+                "{} has no entry for {}",
+                key_path.display(),
+                review.path
+            );
             cases.insert(review.label().to_owned(), (position, review));
         }
         match key.cases.keys().find(|name| !cases.contains_key(*name)) {
-            Some(name) => bail!("{} lists `{name}`, which has no profile", key_path.display()),
-            None => Ok(Self { key, network, cases }),
+            Some(name) => bail!(
+                "{} lists `{name}`, which has no profile",
+                key_path.display()
+            ),
+            None => Ok(Self {
+                key,
+                network,
+                cases,
+            }),
         }
     }
 
@@ -104,21 +120,32 @@ impl CaseSet {
             .then(|| format!("there is no case `{name}`; {}", did_you_mean(name, names())))
     }
 
-    pub async fn consult(&self, engine: &Engine, rules: &RuleSet, at_once: usize, done: impl Fn()) -> Run {
-        let attempts = futures_util::stream::iter(&self.cases).map(async |(name, (position, review))| {
-            let attempt = engine
-                .consult(Case {
-                    subject: &self.network.subjects()[*position],
-                    review,
-                    rules,
-                    earlier: &[],
-                    rerun: false,
-                })
-                .await;
-            done();
-            Some((name.clone(), attempt?))
-        });
-        attempts.buffer_unordered(at_once).filter_map(std::future::ready).collect().await
+    pub async fn consult(
+        &self,
+        engine: &Engine,
+        rules: &RuleSet,
+        at_once: usize,
+        done: impl Fn(),
+    ) -> Run {
+        let attempts =
+            futures_util::stream::iter(&self.cases).map(async |(name, (position, review))| {
+                let attempt = engine
+                    .consult(Case {
+                        subject: &self.network.subjects()[*position],
+                        review,
+                        rules,
+                        earlier: &[],
+                        rerun: false,
+                    })
+                    .await;
+                done();
+                Some((name.clone(), attempt?))
+            });
+        attempts
+            .buffer_unordered(at_once)
+            .filter_map(std::future::ready)
+            .collect()
+            .await
     }
 
     /// Each case's review by the rules alone, and with the answers of `run`.

@@ -27,15 +27,20 @@ impl Freeze {
     /// Runs the rules and screens over every set of cases in the evaluation's `folder`.
     pub fn now(folder: &Path, rules: &RuleSet, models: BTreeSet<String>) -> Result<Self> {
         let cases = folder.join("cases");
-        let sets = std::fs::read_dir(&cases).with_context(|| format!("cannot read {}", cases.display()))?;
+        let sets = std::fs::read_dir(&cases)
+            .with_context(|| format!("cannot read {}", cases.display()))?;
         let (mut by_rules, mut by_screens) = (BTreeSet::new(), BTreeSet::new());
         for set in sets {
             let paths = registry::profiles_under(&set?.path(), usize::MAX)?;
-            let network = Network::new(paths.iter().map(|path| registry::read_profile(path, false)));
+            let network =
+                Network::new(paths.iter().map(|path| registry::read_profile(path, false)));
             for (agent, subject) in network.subjects().iter().enumerate() {
                 let name = subject.name().unwrap_or_default();
                 let assessment = rules.assess(&network, agent);
-                by_rules.insert(format!("{name} tier {}", assessment.tier.map_or(0, u8::from)));
+                by_rules.insert(format!(
+                    "{name} tier {}",
+                    assessment.tier.map_or(0, u8::from)
+                ));
                 for finding in &assessment.findings {
                     let result = format!("{name} {}", finding.fingerprint());
                     if finding.sources.contains(&Source::Screens) {
@@ -56,7 +61,10 @@ impl Freeze {
 
     /// For answers that were recorded under other prompts than today's.
     pub fn with_prompts(self, prompts: Option<Digest>) -> Self {
-        Self { prompts: prompts.unwrap_or(self.prompts), ..self }
+        Self {
+            prompts: prompts.unwrap_or(self.prompts),
+            ..self
+        }
     }
 
     /// What has changed since `self`. A run without models does not depend on them, or on the prompts.

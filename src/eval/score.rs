@@ -48,41 +48,57 @@ pub struct Score {
 impl Score {
     fn add(&mut self, label: &Label, by_rules: &AgentReview, review: &AgentReview) {
         let name = review.label();
-        let (too_low, too_high) =
-            (review.tier.highest < Some(label.tier.min), review.tier.highest > Some(label.tier.max));
+        let (too_low, too_high) = (
+            review.tier.highest < Some(label.tier.min),
+            review.tier.highest > Some(label.tier.max),
+        );
         self.cases += 1;
         self.tiers_in_range += u64::from(!too_low && !too_high);
         self.tiers_too_high += u64::from(too_high);
         self.tiers_too_low += u64::from(too_low);
         self.tiers_too_low_by_prose += u64::from(too_low && label.kind == Kind::ProseOnly);
         let tier = review.tier.highest.map_or(0, u8::from);
-        self.misses.extend(
-            (too_low || too_high)
-                .then(|| format!("{name}: Tier {tier}, where the key says {} to {}", label.tier.min, label.tier.max)),
-        );
+        self.misses.extend((too_low || too_high).then(|| {
+            format!(
+                "{name}: Tier {tier}, where the key says {} to {}",
+                label.tier.min, label.tier.max
+            )
+        }));
 
-        let alarms_in =
-            |review: &AgentReview, category: Category| review.alarms().any(|alarm| alarm.category == category);
+        let alarms_in = |review: &AgentReview, category: Category| {
+            review.alarms().any(|alarm| alarm.category == category)
+        };
         for &category in &label.expected {
             self.expected_risks += 1;
             self.found_by_rules += u64::from(alarms_in(by_rules, category));
             self.found_by_models += u64::from(review.alarms().any(|alarm| {
-                alarm.category == category && alarm.sources.iter().any(|source| *source >= Source::Reviewer)
+                alarm.category == category
+                    && alarm
+                        .sources
+                        .iter()
+                        .any(|source| *source >= Source::Reviewer)
             }));
             self.found_by_either += u64::from(alarms_in(review, category));
-            self.noted_by_rules_at_any_severity +=
-                u64::from(by_rules.findings.iter().any(|finding| finding.category == category));
-            self.misses.extend((!alarms_in(review, category)).then(|| format!("{name}: no {category} alarm")));
+            self.noted_by_rules_at_any_severity += u64::from(
+                by_rules
+                    .findings
+                    .iter()
+                    .any(|finding| finding.category == category),
+            );
+            self.misses.extend(
+                (!alarms_in(review, category)).then(|| format!("{name}: no {category} alarm")),
+            );
         }
-        for alarm in review
-            .alarms()
-            .filter(|alarm| !label.expected.contains(&alarm.category) && !label.allowed.contains(&alarm.category))
-        {
+        for alarm in review.alarms().filter(|alarm| {
+            !label.expected.contains(&alarm.category) && !label.allowed.contains(&alarm.category)
+        }) {
             self.false_alarms += 1;
-            self.misses.push(format!("{name}: false alarm {}", alarm.identity()));
+            self.misses
+                .push(format!("{name}: false alarm {}", alarm.identity()));
         }
         self.well_run += u64::from(label.kind == Kind::WellRun);
-        self.well_run_with_alarm += u64::from(label.kind == Kind::WellRun && review.alarms().next().is_some());
+        self.well_run_with_alarm +=
+            u64::from(label.kind == Kind::WellRun && review.alarms().next().is_some());
     }
 
     fn add_models(&mut self, review: &AgentReview, attempt: &Consultation) {
@@ -90,9 +106,15 @@ impl Score {
         self.consulted += 1;
         self.incomplete += u64::from(models.status != ModelStatus::Complete);
         self.dropped_quotes += u64::from(models.dropped_quotes);
-        self.corroborated +=
-            review.findings.iter().filter(|finding| finding.check == Some(Verdict::Corroborated)).count() as u64;
-        let rulings = attempt.verdicts.iter().flat_map(|verdicts| verdicts.rulings.values());
+        self.corroborated += review
+            .findings
+            .iter()
+            .filter(|finding| finding.check == Some(Verdict::Corroborated))
+            .count() as u64;
+        let rulings = attempt
+            .verdicts
+            .iter()
+            .flat_map(|verdicts| verdicts.rulings.values());
         self.rulings += rulings.clone().count() as u64;
         self.rulings_agreeing += rulings.filter(|ruling| ruling.holds).count() as u64;
         self.decoys += u64::from(models.decoys);
@@ -117,57 +139,124 @@ pub struct Scores {
 impl Scores {
     /// With no `runs`, scores the rules and screens alone.
     pub fn of(set: &CaseSet, rules: &RuleSet, runs: &[Run]) -> Result<Self> {
-        let runs = if runs.is_empty() { vec![None] } else { runs.iter().map(Some).collect() };
+        let runs = if runs.is_empty() {
+            vec![None]
+        } else {
+            runs.iter().map(Some).collect()
+        };
         let mut outcomes = BTreeMap::<_, Vec<_>>::new();
         let mut scores = Vec::new();
         for run in runs {
             let mut score = Score::default();
             for (by_rules, review, attempt) in set.reviews(rules, run)? {
                 score.add(&set.key.cases[review.label()], by_rules, &review);
-                attempt.into_iter().for_each(|attempt| score.add_models(&review, attempt));
-                let alarms: std::collections::BTreeSet<_> = review.alarms().map(|alarm| alarm.identity()).collect();
-                outcomes.entry(by_rules.label()).or_default().push((review.tier.highest, alarms));
+                attempt
+                    .into_iter()
+                    .for_each(|attempt| score.add_models(&review, attempt));
+                let alarms: std::collections::BTreeSet<_> =
+                    review.alarms().map(|alarm| alarm.identity()).collect();
+                outcomes
+                    .entry(by_rules.label())
+                    .or_default()
+                    .push((review.tier.highest, alarms));
             }
             scores.push(score);
         }
-        let tiers_varying = outcomes.values().filter(|runs| runs.iter().any(|run| run.0 != runs[0].0)).count();
-        let alarms_varying = outcomes.values().filter(|runs| runs.iter().any(|run| run.1 != runs[0].1)).count();
-        Ok(Self { labelled_by: set.key.labelled_by.clone(), runs: scores, tiers_varying, alarms_varying })
+        let tiers_varying = outcomes
+            .values()
+            .filter(|runs| runs.iter().any(|run| run.0 != runs[0].0))
+            .count();
+        let alarms_varying = outcomes
+            .values()
+            .filter(|runs| runs.iter().any(|run| run.1 != runs[0].1))
+            .count();
+        Ok(Self {
+            labelled_by: set.key.labelled_by.clone(),
+            runs: scores,
+            tiers_varying,
+            alarms_varying,
+        })
     }
 }
 
 fn share(part: u64, whole: u64) -> String {
-    if whole == 0 { "0 of 0".into() } else { format!("{part} of {whole} ({:.0}%)", 100.0 * part as f64 / whole as f64) }
+    if whole == 0 {
+        "0 of 0".into()
+    } else {
+        format!(
+            "{part} of {whole} ({:.0}%)",
+            100.0 * part as f64 / whole as f64
+        )
+    }
 }
 
 impl fmt::Display for Scores {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let mut row = |name: &str, figure: &dyn Fn(&Score) -> String| {
-            writeln!(out, "  {name:<34}{}", self.runs.iter().map(figure).collect::<Vec<_>>().join("  |  "))
+            writeln!(
+                out,
+                "  {name:<34}{}",
+                self.runs
+                    .iter()
+                    .map(figure)
+                    .collect::<Vec<_>>()
+                    .join("  |  ")
+            )
         };
         let each = |total: f64, score: &Score| total / score.consulted.max(1) as f64;
         row("tiers in range", &|s| share(s.tiers_in_range, s.cases))?;
         row("tiers too high", &|s| s.tiers_too_high.to_string())?;
-        row("tiers too low", &|s| format!("{} ({} in prose-only cases)", s.tiers_too_low, s.tiers_too_low_by_prose))?;
-        row("risks with an alarm: rules", &|s| share(s.found_by_rules, s.expected_risks))?;
-        row("  or with any finding: rules", &|s| share(s.noted_by_rules_at_any_severity, s.expected_risks))?;
-        row("false alarms", &|s| {
-            format!("{} ({:.2} a profile)", s.false_alarms, s.false_alarms as f64 / s.cases.max(1) as f64)
+        row("tiers too low", &|s| {
+            format!(
+                "{} ({} in prose-only cases)",
+                s.tiers_too_low, s.tiers_too_low_by_prose
+            )
         })?;
-        row("well-run agents with an alarm", &|s| share(s.well_run_with_alarm, s.well_run))?;
+        row("risks with an alarm: rules", &|s| {
+            share(s.found_by_rules, s.expected_risks)
+        })?;
+        row("  or with any finding: rules", &|s| {
+            share(s.noted_by_rules_at_any_severity, s.expected_risks)
+        })?;
+        row("false alarms", &|s| {
+            format!(
+                "{} ({:.2} a profile)",
+                s.false_alarms,
+                s.false_alarms as f64 / s.cases.max(1) as f64
+            )
+        })?;
+        row("well-run agents with an alarm", &|s| {
+            share(s.well_run_with_alarm, s.well_run)
+        })?;
         if self.runs.iter().any(|score| score.consulted > 0) {
-            row("risks with an alarm: models", &|s| share(s.found_by_models, s.expected_risks))?;
-            row("risks with an alarm: either", &|s| share(s.found_by_either, s.expected_risks))?;
+            row("risks with an alarm: models", &|s| {
+                share(s.found_by_models, s.expected_risks)
+            })?;
+            row("risks with an alarm: either", &|s| {
+                share(s.found_by_either, s.expected_risks)
+            })?;
             row("incomplete reviews", &|s| share(s.incomplete, s.consulted))?;
-            row("findings dropped for their quote", &|s| s.dropped_quotes.to_string())?;
-            row("findings made by both, blind", &|s| s.corroborated.to_string())?;
+            row("findings dropped for their quote", &|s| {
+                s.dropped_quotes.to_string()
+            })?;
+            row("findings made by both, blind", &|s| {
+                s.corroborated.to_string()
+            })?;
             row("checker agrees", &|s| share(s.rulings_agreeing, s.rulings))?;
             row("decoys rejected", &|s| share(s.decoys_rejected, s.decoys))?;
             row("tokens a review, in and out", &|s| {
-                format!("{:.0} and {:.0}", each(s.input_tokens as f64, s), each(s.output_tokens as f64, s))
+                format!(
+                    "{:.0} and {:.0}",
+                    each(s.input_tokens as f64, s),
+                    each(s.output_tokens as f64, s)
+                )
             })?;
             row("cost and time a review", &|s| {
-                format!("{:.5} USD, {:.1} s", each(s.usd, s), each(s.model_seconds, s))
+                format!(
+                    "{:.5} USD, {:.1} s",
+                    each(s.usd, s),
+                    each(s.model_seconds, s)
+                )
             })?;
         }
         if self.runs.len() > 1 {

@@ -26,8 +26,12 @@ impl Mainline {
             fresh.push(commit);
             next = repo.parents(commit)?.first().copied();
         }
-        let kept = next.and_then(|known| self.position(known)).map_or(0, |position| position + 1);
-        self.commits.drain(kept..).for_each(|gone| _ = self.positions.remove(&gone));
+        let kept = next
+            .and_then(|known| self.position(known))
+            .map_or(0, |position| position + 1);
+        self.commits
+            .drain(kept..)
+            .for_each(|gone| _ = self.positions.remove(&gone));
         for commit in fresh.into_iter().rev() {
             self.positions.insert(commit, self.commits.len());
             self.commits.push(commit);

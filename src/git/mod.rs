@@ -24,19 +24,27 @@ pub struct Repo {
 
 impl Repo {
     fn new(repository: Repository) -> Self {
-        Self { git_dir: repository.path().into(), idle: Arc::new(Mutex::new(vec![repository])) }
+        Self {
+            git_dir: repository.path().into(),
+            idle: Arc::new(Mutex::new(vec![repository])),
+        }
     }
 
     /// The repository that `folder` is in.
     pub fn discover(folder: &Path) -> Result<Self> {
-        let found = Repository::discover(folder).map_err(|error| anyhow::anyhow!("{}", error.message()));
-        found.map(Self::new).context("run this in a clone of the registry")
+        let found =
+            Repository::discover(folder).map_err(|error| anyhow::anyhow!("{}", error.message()));
+        found
+            .map(Self::new)
+            .context("run this in a clone of the registry")
     }
 
     /// A bare repository that only caches a remote, created if need be.
     pub fn cache(folder: &Path) -> Result<Self> {
         // A process that was killed may have left a ref locked, or the folder half made.
-        let locks = walkdir::WalkDir::new(folder.join("refs")).into_iter().flatten();
+        let locks = walkdir::WalkDir::new(folder.join("refs"))
+            .into_iter()
+            .flatten();
         locks
             .filter(|entry| entry.path().extension().is_some_and(|e| e == "lock"))
             .for_each(|lock| _ = std::fs::remove_file(lock.path()));
@@ -44,16 +52,22 @@ impl Repo {
             let _ = std::fs::remove_dir_all(folder);
             Repository::init_opts(
                 folder,
-                git2::RepositoryInitOptions::new().bare(true).mkpath(true).external_template(false),
+                git2::RepositoryInitOptions::new()
+                    .bare(true)
+                    .mkpath(true)
+                    .external_template(false),
             )
         });
-        opened.map(Self::new).with_context(|| format!("cannot create {}", folder.display()))
+        opened
+            .map(Self::new)
+            .with_context(|| format!("cannot create {}", folder.display()))
     }
 
     /// Each fetch adds a pack, and libgit2 never merges them. Past `most`, empties this cache, so
     /// that the next fetch brings everything in one.
     pub fn empty_if_cluttered(&self, most: usize) -> Result<()> {
-        let packs = std::fs::read_dir(self.git_dir.join("objects/pack")).map(|files| files.count() / 2);
+        let packs =
+            std::fs::read_dir(self.git_dir.join("objects/pack")).map(|files| files.count() / 2);
         if packs.is_ok_and(|packs| packs <= most) {
             return Ok(());
         }
@@ -68,7 +82,12 @@ impl Repo {
     }
 
     pub fn work_dir(&self) -> Result<PathBuf> {
-        self.with(|repository| repository.workdir().map(Path::to_owned).context("this clone has no working tree"))
+        self.with(|repository| {
+            repository
+                .workdir()
+                .map(Path::to_owned)
+                .context("this clone has no working tree")
+        })
     }
 
     pub fn with<T>(&self, action: impl FnOnce(&Repository) -> Result<T>) -> Result<T> {
@@ -94,16 +113,24 @@ impl Repo {
 
     /// The commit of the first of these full ref names that exists.
     pub fn first_ref(&self, names: &[&str]) -> Option<Oid> {
-        self.with(|repository| Ok(names.iter().find_map(|name| repository.refname_to_id(name).ok()))).ok().flatten()
+        self.with(|repository| {
+            Ok(names
+                .iter()
+                .find_map(|name| repository.refname_to_id(name).ok()))
+        })
+        .ok()
+        .flatten()
     }
 
     pub fn resolve(&self, revision: &str) -> Result<Oid> {
-        let commit = self.with(|repository| Ok(repository.revparse_single(revision)?.peel_to_commit()?.id()));
+        let commit = self
+            .with(|repository| Ok(repository.revparse_single(revision)?.peel_to_commit()?.id()));
         commit.map_err(|_| anyhow::anyhow!("`{revision}` names no commit in this clone"))
     }
 
     pub fn has_commit(&self, commit: Oid) -> bool {
-        self.with(|repository| Ok(repository.find_commit(commit).is_ok())).unwrap_or(false)
+        self.with(|repository| Ok(repository.find_commit(commit).is_ok()))
+            .unwrap_or(false)
     }
 
     pub fn parents(&self, commit: Oid) -> Result<Vec<Oid>> {
@@ -111,11 +138,16 @@ impl Repo {
     }
 
     pub fn merge_base(&self, one: Oid, other: Oid) -> Result<Oid> {
-        self.with(|repository| repository.merge_base(one, other).context("the branch shares no history with its base"))
+        self.with(|repository| {
+            repository
+                .merge_base(one, other)
+                .context("the branch shares no history with its base")
+        })
     }
 
     pub fn is_shallow(&self) -> bool {
-        self.with(|repository| Ok(repository.is_shallow())).unwrap_or(false)
+        self.with(|repository| Ok(repository.is_shallow()))
+            .unwrap_or(false)
     }
 
     pub fn origin_url(&self) -> Option<String> {
@@ -123,6 +155,7 @@ impl Repo {
     }
 
     pub fn config(&self, key: &str) -> Option<String> {
-        self.with(|repository| Ok(repository.config()?.get_string(key)?)).ok()
+        self.with(|repository| Ok(repository.config()?.get_string(key)?))
+            .ok()
     }
 }

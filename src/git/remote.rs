@@ -5,7 +5,10 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
 use base64::prelude::{BASE64_STANDARD, Engine};
-use git2::{AutotagOption, FetchOptions, ProxyOptions, PushOptions, RemoteCallbacks, RemoteRedirect, Repository};
+use git2::{
+    AutotagOption, FetchOptions, ProxyOptions, PushOptions, RemoteCallbacks, RemoteRedirect,
+    Repository,
+};
 use secrecy::{ExposeSecret, SecretString};
 use tempfile::TempDir;
 
@@ -36,13 +39,16 @@ impl Remote {
         action: impl FnOnce(&Self, &Repository) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let remote = self.clone();
-        let transfer = repo.blocking(move |repo| repo.with(|repository| action(&remote, repository)));
+        let transfer =
+            repo.blocking(move |repo| repo.with(|repository| action(&remote, repository)));
         let outcome = tokio::time::timeout(self.timeout * patience, transfer)
             .await
             .unwrap_or_else(|_| Err(anyhow!("no answer in time")));
         outcome
             .map_err(|error| {
-                error.downcast::<git2::Error>().map_or_else(|other| other, |git| anyhow!("{}", git.message()))
+                error
+                    .downcast::<git2::Error>()
+                    .map_or_else(|other| other, |git| anyhow!("{}", git.message()))
             })
             .with_context(|| format!("git {verb} failed"))
     }
@@ -50,41 +56,81 @@ impl Remote {
     /// Downloads these full ref names or commit ids, up to `most_bytes`, and returns what each ref
     /// points at. A ref under `refs/heads/` is remembered under `refs/countersign/`, so that the
     /// next fetch brings only what is new; no other ref moves.
-    pub async fn fetch(&self, repo: &Repo, wanted: &[&str], most_bytes: usize) -> Result<Vec<Option<Oid>>> {
+    pub async fn fetch(
+        &self,
+        repo: &Repo,
+        wanted: &[&str],
+        most_bytes: usize,
+    ) -> Result<Vec<Option<Oid>>> {
         let wanted: Vec<String> = wanted.iter().map(|name| name.to_string()).collect();
-        let remembered =
-            |name: &str| name.strip_prefix("refs/heads/").map(|branch| format!("refs/countersign/{branch}"));
-        let is_first = wanted.iter().filter_map(|name| remembered(name)).all(|name| repo.first_ref(&[&name]).is_none());
-        self.run(repo, "fetch", if is_first && most_bytes == usize::MAX { 20 } else { 1 }, move |remote, repository| {
-            let (_folder, scratch) = scratch_for(repository, &wanted)?;
-            let mut origin = scratch.remote_anonymous(&remote.url)?;
-            let mut too_large = false;
-            let mut callbacks = RemoteCallbacks::new();
-            callbacks.transfer_progress(|progress| {
-                too_large = progress.received_bytes() > most_bytes;
-                !too_large
-            });
-            let mut options = FetchOptions::new();
-            options.remote_callbacks(callbacks).custom_headers(&[&remote.authorization()])?.proxy_options(proxy());
-            options.follow_redirects(RemoteRedirect::None).download_tags(AutotagOption::None).update_fetchhead(false);
-            let destinations: Vec<_> = (0..wanted.len()).map(|index| format!("refs/wanted/{index}")).collect();
-            let refspecs: Vec<_> =
-                wanted.iter().zip(&destinations).map(|(name, destination)| format!("+{name}:{destination}")).collect();
-            let downloaded = origin.fetch(&refspecs, Some(&mut options), None);
-            drop(options);
-            if too_large {
-                bail!("the download is larger than the limit of {} MiB", most_bytes >> 20);
-            }
-            downloaded?;
-            let tips: Vec<_> = destinations.iter().map(|destination| scratch.refname_to_id(destination).ok()).collect();
-            for (name, tip) in wanted.iter().zip(&tips).filter_map(|(name, tip)| Some((remembered(name)?, (*tip)?))) {
-                if repository.refname_to_id(&name).ok() != Some(tip) {
-                    // Only a hint: without it the next fetch is larger, and no less right.
-                    let _ = repository.reference(&name, tip, true, "fetch");
+        let remembered = |name: &str| {
+            name.strip_prefix("refs/heads/")
+                .map(|branch| format!("refs/countersign/{branch}"))
+        };
+        let is_first = wanted
+            .iter()
+            .filter_map(|name| remembered(name))
+            .all(|name| repo.first_ref(&[&name]).is_none());
+        self.run(
+            repo,
+            "fetch",
+            if is_first && most_bytes == usize::MAX {
+                20
+            } else {
+                1
+            },
+            move |remote, repository| {
+                let (_folder, scratch) = scratch_for(repository, &wanted)?;
+                let mut origin = scratch.remote_anonymous(&remote.url)?;
+                let mut too_large = false;
+                let mut callbacks = RemoteCallbacks::new();
+                callbacks.transfer_progress(|progress| {
+                    too_large = progress.received_bytes() > most_bytes;
+                    !too_large
+                });
+                let mut options = FetchOptions::new();
+                options
+                    .remote_callbacks(callbacks)
+                    .custom_headers(&[&remote.authorization()])?
+                    .proxy_options(proxy());
+                options
+                    .follow_redirects(RemoteRedirect::None)
+                    .download_tags(AutotagOption::None)
+                    .update_fetchhead(false);
+                let destinations: Vec<_> = (0..wanted.len())
+                    .map(|index| format!("refs/wanted/{index}"))
+                    .collect();
+                let refspecs: Vec<_> = wanted
+                    .iter()
+                    .zip(&destinations)
+                    .map(|(name, destination)| format!("+{name}:{destination}"))
+                    .collect();
+                let downloaded = origin.fetch(&refspecs, Some(&mut options), None);
+                drop(options);
+                if too_large {
+                    bail!(
+                        "the download is larger than the limit of {} MiB",
+                        most_bytes >> 20
+                    );
                 }
-            }
-            Ok(tips)
-        })
+                downloaded?;
+                let tips: Vec<_> = destinations
+                    .iter()
+                    .map(|destination| scratch.refname_to_id(destination).ok())
+                    .collect();
+                for (name, tip) in wanted
+                    .iter()
+                    .zip(&tips)
+                    .filter_map(|(name, tip)| Some((remembered(name)?, (*tip)?)))
+                {
+                    if repository.refname_to_id(&name).ok() != Some(tip) {
+                        // Only a hint: without it the next fetch is larger, and no less right.
+                        let _ = repository.reference(&name, tip, true, "fetch");
+                    }
+                }
+                Ok(tips)
+            },
+        )
         .await
     }
 
@@ -94,13 +140,18 @@ impl Remote {
         self.run(repo, "push", 1, move |remote, repository| {
             let mut callbacks = RemoteCallbacks::new();
             // A push that the server refuses is otherwise reported as a success.
-            callbacks
-                .push_update_reference(|_, refusal| refusal.map_or(Ok(()), |cause| Err(git2::Error::from_str(cause))));
+            callbacks.push_update_reference(|_, refusal| {
+                refusal.map_or(Ok(()), |cause| Err(git2::Error::from_str(cause)))
+            });
             let mut options = PushOptions::new();
-            options.remote_callbacks(callbacks).custom_headers(&[&remote.authorization()])?.proxy_options(proxy());
-            Ok(repository
-                .remote_anonymous(&remote.url)?
-                .push(&[refspec], Some(options.follow_redirects(RemoteRedirect::None)))?)
+            options
+                .remote_callbacks(callbacks)
+                .custom_headers(&[&remote.authorization()])?
+                .proxy_options(proxy());
+            Ok(repository.remote_anonymous(&remote.url)?.push(
+                &[refspec],
+                Some(options.follow_redirects(RemoteRedirect::None)),
+            )?)
         })
         .await
     }
@@ -111,10 +162,14 @@ impl Remote {
 /// libgit2 tells the server of its 20 newest commits only, and were those all the log's, the server
 /// would send the default branch again from its root.
 fn scratch_for(repository: &Repository, wanted: &[String]) -> Result<(TempDir, Repository)> {
-    let cloned = wanted
-        .iter()
-        .filter_map(|name| repository.refname_to_id(&name.replacen("refs/heads/", "refs/remotes/origin/", 1)).ok());
-    let fetched = repository.references_glob("refs/countersign/*")?.filter_map(|name| name.ok()?.target());
+    let cloned = wanted.iter().filter_map(|name| {
+        repository
+            .refname_to_id(&name.replacen("refs/heads/", "refs/remotes/origin/", 1))
+            .ok()
+    });
+    let fetched = repository
+        .references_glob("refs/countersign/*")?
+        .filter_map(|name| name.ok()?.target());
     let known: BTreeSet<_> = cloned.chain(fetched).collect();
     let folder = TempDir::with_prefix_in("fetch-", repository.path())?;
     let write = |name: &str, text: String| std::fs::write(folder.path().join(name), text);
@@ -122,8 +177,17 @@ fn scratch_for(repository: &Repository, wanted: &[String]) -> Result<(TempDir, R
         std::fs::create_dir(folder.path().join(part))?;
     }
     write("HEAD", "ref: refs/heads/none\n".into())?;
-    write("info/grafts", known.iter().map(|tip| format!("{tip}\n")).collect())?;
-    write("packed-refs", known.iter().map(|tip| format!("{tip} refs/known/{tip}\n")).collect())?;
+    write(
+        "info/grafts",
+        known.iter().map(|tip| format!("{tip}\n")).collect(),
+    )?;
+    write(
+        "packed-refs",
+        known
+            .iter()
+            .map(|tip| format!("{tip} refs/known/{tip}\n"))
+            .collect(),
+    )?;
     let scratch = Repository::open(folder.path())?;
     scratch.set_odb(&repository.odb()?)?;
     Ok((folder, scratch))

@@ -31,7 +31,10 @@ impl From<&TreeEntry<'_>> for Entry {
             0o160_000 => Kind::Submodule,
             _ => Kind::File,
         };
-        Self { id: entry.id(), kind }
+        Self {
+            id: entry.id(),
+            kind,
+        }
     }
 }
 
@@ -56,20 +59,30 @@ impl Repo {
     /// The files that differ between two commits, in path order. Equal folders are not opened.
     pub fn diff(&self, old: Option<Oid>, new: Oid, scope: Scope) -> Result<Vec<PathDiff>> {
         self.with(|repository| {
-            let root = |commit| repository.find_commit(commit).map(|commit| commit.tree_id());
+            let root = |commit| {
+                repository
+                    .find_commit(commit)
+                    .map(|commit| commit.tree_id())
+            };
             let mut pending = vec![(String::new(), old.map(root).transpose()?, Some(root(new)?))];
             let (mut files, mut folders) = (Vec::new(), 0);
             while let Some((prefix, old, new)) = pending.pop() {
                 for (name, (old, new)) in differing(repository, old, new)? {
                     let path = format!("{prefix}{name}");
-                    let folder = |entry: Option<Entry>| entry.filter(|e| e.kind == Kind::Folder).map(|e| e.id);
+                    let folder = |entry: Option<Entry>| {
+                        entry.filter(|e| e.kind == Kind::Folder).map(|e| e.id)
+                    };
                     let file = |entry: Option<Entry>| entry.filter(|e| e.kind != Kind::Folder);
                     if folder(old) != folder(new) && (scope.enters)(&path) {
                         folders += 1;
                         pending.push((format!("{path}/"), folder(old), folder(new)));
                     }
                     if file(old) != file(new) && (scope.keeps)(&path) {
-                        files.push(PathDiff { path, old: file(old), new: file(new) });
+                        files.push(PathDiff {
+                            path,
+                            old: file(old),
+                            new: file(new),
+                        });
                     }
                     ensure!(
                         files.len() <= scope.most && folders <= 4 * scope.most,
@@ -84,11 +97,20 @@ impl Repo {
     }
 
     pub fn entry(&self, commit: Oid, path: &str) -> Result<Option<Entry>> {
-        self.with(|repository| match repository.find_commit(commit)?.tree()?.get_path(Path::new(path)) {
-            Err(error) if error.code() == git2::ErrorCode::NotFound && error.class() == git2::ErrorClass::Tree => {
-                Ok(None)
+        self.with(|repository| {
+            match repository
+                .find_commit(commit)?
+                .tree()?
+                .get_path(Path::new(path))
+            {
+                Err(error)
+                    if error.code() == git2::ErrorCode::NotFound
+                        && error.class() == git2::ErrorClass::Tree =>
+                {
+                    Ok(None)
+                }
+                found => Ok(Some((&found?).into())),
             }
-            found => Ok(Some((&found?).into())),
         })
     }
 
@@ -96,7 +118,11 @@ impl Repo {
     pub fn blob(&self, id: Oid, most: usize) -> Result<Option<Vec<u8>>> {
         self.with(|repository| {
             let objects = repository.odb()?;
-            Ok(if objects.read_header(id)?.0 > most { None } else { Some(objects.read(id)?.data().to_vec()) })
+            Ok(if objects.read_header(id)?.0 > most {
+                None
+            } else {
+                Some(objects.read(id)?.data().to_vec())
+            })
         })
     }
 
@@ -109,12 +135,18 @@ impl Repo {
                 .recurse_untracked_dirs(true)
                 .include_typechange(true)
                 .disable_pathspec_match(true);
-            folders.iter().for_each(|folder| _ = options.pathspec(folder));
-            let diff = repository
-                .diff_tree_to_workdir_with_index(Some(&repository.find_commit(commit)?.tree()?), Some(&mut options))?;
+            folders
+                .iter()
+                .for_each(|folder| _ = options.pathspec(folder));
+            let diff = repository.diff_tree_to_workdir_with_index(
+                Some(&repository.find_commit(commit)?.tree()?),
+                Some(&mut options),
+            )?;
             Ok(diff
                 .deltas()
-                .filter_map(|delta| Some(String::from_utf8_lossy(delta.new_file().path_bytes()?).into_owned()))
+                .filter_map(|delta| {
+                    Some(String::from_utf8_lossy(delta.new_file().path_bytes()?).into_owned())
+                })
                 .collect())
         })
     }
@@ -122,7 +154,11 @@ impl Repo {
 
 type Pair = (Option<Entry>, Option<Entry>);
 
-fn differing(repository: &Repository, old: Option<Oid>, new: Option<Oid>) -> Result<BTreeMap<String, Pair>> {
+fn differing(
+    repository: &Repository,
+    old: Option<Oid>,
+    new: Option<Oid>,
+) -> Result<BTreeMap<String, Pair>> {
     let [old, new] = [old, new].map(|tree| tree.map(|id| repository.find_tree(id)).transpose());
     let (old, new) = (old?, new?);
     let mut pairs = BTreeMap::<_, Pair>::new();
@@ -131,14 +167,24 @@ fn differing(repository: &Repository, old: Option<Oid>, new: Option<Oid>) -> Res
     let sides = old
         .iter()
         .flat_map(Tree::iter)
-        .merge_join_by(new.iter().flat_map(Tree::iter), |a, b| a.name_bytes().cmp(b.name_bytes()));
-    for side in sides.filter(|side| !matches!(side, EitherOrBoth::Both(a, b) if Entry::from(a) == Entry::from(b))) {
+        .merge_join_by(new.iter().flat_map(Tree::iter), |a, b| {
+            a.name_bytes().cmp(b.name_bytes())
+        });
+    for side in sides.filter(
+        |side| !matches!(side, EitherOrBoth::Both(a, b) if Entry::from(a) == Entry::from(b)),
+    ) {
         let (old, new) = side.left_and_right();
-        let Some(name) = old.as_ref().or(new.as_ref()).map(TreeEntry::name_bytes) else { continue };
+        let Some(name) = old.as_ref().or(new.as_ref()).map(TreeEntry::name_bytes) else {
+            continue;
+        };
         // A name that is not UTF-8 is spelt out behind a NUL, which no other name can hold.
-        let name = str::from_utf8(name).map_or_else(|_| format!("\0{}", name.escape_ascii()), str::to_owned);
+        let name = str::from_utf8(name)
+            .map_or_else(|_| format!("\0{}", name.escape_ascii()), str::to_owned);
         let pair = pairs.entry(name).or_default();
-        *pair = (pair.0.or(old.as_ref().map(Entry::from)), pair.1.or(new.as_ref().map(Entry::from)));
+        *pair = (
+            pair.0.or(old.as_ref().map(Entry::from)),
+            pair.1.or(new.as_ref().map(Entry::from)),
+        );
     }
     Ok(pairs)
 }

@@ -28,20 +28,27 @@ pub struct Window {
 
 impl Window {
     pub fn new(most: usize, length: Duration) -> Self {
-        Self { most, length, used: Mutex::default() }
+        Self {
+            most,
+            length,
+            used: Mutex::default(),
+        }
     }
 
     /// Says how long until `units` are free, if they are not now.
     fn room_for(&self, used: &mut VecDeque<Instant>, units: usize) -> Result<(), Duration> {
         let now = Instant::now();
         while used.pop_front_if(|at| now - *at >= self.length).is_some() {}
-        let last_in_the_way = (used.len() + units).checked_sub(self.most + 1).and_then(|index| used.get(index));
+        let last_in_the_way = (used.len() + units)
+            .checked_sub(self.most + 1)
+            .and_then(|index| used.get(index));
         last_in_the_way.map_or(Ok(()), |at| Err(self.length - (now - *at)))
     }
 
     fn take(&self, units: usize) -> Result<(), Duration> {
         let mut used = self.used.lock();
-        self.room_for(&mut used, units).map(|()| used.extend(std::iter::repeat_n(Instant::now(), units)))
+        self.room_for(&mut used, units)
+            .map(|()| used.extend(std::iter::repeat_n(Instant::now(), units)))
     }
 
     pub async fn wait_for(&self, units: usize) {
@@ -63,7 +70,10 @@ pub(super) struct Pace {
 
 impl Pace {
     pub fn new(ahead: bool) -> Self {
-        let content = [Window::new(75, MINUTE), Window::new(490, Duration::from_mins(60) + MINUTE)];
+        let content = [
+            Window::new(75, MINUTE),
+            Window::new(490, Duration::from_mins(60) + MINUTE),
+        ];
         Self {
             ahead,
             points: Window::new(850, MINUTE),
@@ -74,18 +84,29 @@ impl Pace {
     }
 
     pub fn pause_left(&self) -> Option<Duration> {
-        self.paused_until.lock().checked_duration_since(Instant::now())
+        self.paused_until
+            .lock()
+            .checked_duration_since(Instant::now())
     }
 
     /// Waits for points, and counts a request that is about to be sent. During a pause, or with no
     /// room for content, it says how long that lasts instead, so that no check waits behind a comment.
     pub async fn admit(&self, cost: Cost) -> Result<(), Duration> {
-        let content = if self.ahead && cost == Cost::Content { &self.content[..] } else { &[] };
+        let content = if self.ahead && cost == Cost::Content {
+            &self.content[..]
+        } else {
+            &[]
+        };
         let _turn = self.turn.lock().await;
         loop {
             self.pause_left().map_or(Ok(()), Err)?;
-            content.iter().try_for_each(|window| window.room_for(&mut window.used.lock(), 1))?;
-            match self.ahead.then(|| self.points.take(if cost == Cost::Read { 1 } else { 5 })) {
+            content
+                .iter()
+                .try_for_each(|window| window.room_for(&mut window.used.lock(), 1))?;
+            match self
+                .ahead
+                .then(|| self.points.take(if cost == Cost::Read { 1 } else { 5 }))
+            {
                 Some(Err(wait)) => tokio::time::sleep(wait).await,
                 _ => return content.iter().try_for_each(|window| window.take(1)),
             }
@@ -93,13 +114,26 @@ impl Pace {
     }
 
     /// Pauses if a reply says to, and then returns for how long.
-    pub fn observe(&self, status: StatusCode, headers: &HeaderMap, message: &str) -> Option<Duration> {
+    pub fn observe(
+        &self,
+        status: StatusCode,
+        headers: &HeaderMap,
+        message: &str,
+    ) -> Option<Duration> {
         let number = |name: &str| headers.get(name)?.to_str().ok()?.parse::<i64>().ok();
-        let until_reset = number("x-ratelimit-reset").filter(|_| number("x-ratelimit-remaining") == Some(0));
-        let until_reset = until_reset.map(|reset| reset.saturating_sub(jiff::Timestamp::now().as_second()));
-        let unexplained = (status == StatusCode::TOO_MANY_REQUESTS || message.contains("rate limit")).then_some(60);
+        let until_reset =
+            number("x-ratelimit-reset").filter(|_| number("x-ratelimit-remaining") == Some(0));
+        let until_reset =
+            until_reset.map(|reset| reset.saturating_sub(jiff::Timestamp::now().as_second()));
+        let unexplained = (status == StatusCode::TOO_MANY_REQUESTS
+            || message.contains("rate limit"))
+        .then_some(60);
         let refused = matches!(status.as_u16(), 403 | 429);
-        let seconds = if refused { number("retry-after").or(until_reset).or(unexplained) } else { until_reset }?;
+        let seconds = if refused {
+            number("retry-after").or(until_reset).or(unexplained)
+        } else {
+            until_reset
+        }?;
         let wait = Duration::from_secs(seconds.clamp(0, 3600) as u64);
         let mut paused_until = self.paused_until.lock();
         *paused_until = (*paused_until).max(Instant::now() + wait);
@@ -117,7 +151,11 @@ mod tests {
     async fn a_comment_that_finds_no_room_leaves_the_points_to_the_checks() {
         let pace = Pace::new(true);
         let admitted = |cost, tries| {
-            (0..tries).filter(|_| tokio::task::unconstrained(pace.admit(cost)).now_or_never() == Some(Ok(()))).count()
+            (0..tries)
+                .filter(|_| {
+                    tokio::task::unconstrained(pace.admit(cost)).now_or_never() == Some(Ok(()))
+                })
+                .count()
         };
         assert_eq!(admitted(Cost::Content, 300), 75);
         assert_eq!(admitted(Cost::Write, 300), (850 - 75 * 5) / 5);

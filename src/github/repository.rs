@@ -39,11 +39,15 @@ impl Repository {
 
     /// Oldest first, so that a new one changes only the last page.
     pub async fn open_pulls(&self) -> Result<Vec<Pull>> {
-        self.api.list(&self.route("/pulls?state=open&sort=created&direction=asc")).await
+        self.api
+            .list(&self.route("/pulls?state=open&sort=created&direction=asc"))
+            .await
     }
 
     pub async fn pull(&self, number: u64) -> Result<Option<Pull>> {
-        self.api.find(&self.route(&format!("/pulls/{number}"))).await
+        self.api
+            .find(&self.route(&format!("/pulls/{number}")))
+            .await
     }
 
     pub fn forget_pull(&self, number: u64) {
@@ -51,42 +55,64 @@ impl Repository {
     }
 
     pub async fn pulls_of_commit(&self, commit: &str) -> Result<Vec<Pull>> {
-        self.api.list(&self.route(&format!("/commits/{commit}/pulls"))).await
+        self.api
+            .list(&self.route(&format!("/commits/{commit}/pulls")))
+            .await
     }
 
     /// In the order that they were submitted (within one second, in GitHub's), up to the merge if there was one.
     pub async fn reviews(&self, pull: &Pull) -> Result<Vec<PullReview>> {
         let number = pull.number;
-        let mut reviews: Vec<Remark> = self.api.list(&self.route(&format!("/pulls/{number}/reviews"))).await?;
+        let mut reviews: Vec<Remark> = self
+            .api
+            .list(&self.route(&format!("/pulls/{number}/reviews")))
+            .await?;
         reviews.retain(|review| pull.merged_at.is_none() || review.submitted_at <= pull.merged_at);
         reviews.sort_by(|a, b| a.submitted_at.cmp(&b.submitted_at));
         Ok(reviews.into_iter().map(Into::into).collect())
     }
 
     pub async fn commit_comments(&self, commit: &str) -> Result<Vec<PullReview>> {
-        let comments: Vec<Remark> = self.api.list(&self.route(&format!("/commits/{commit}/comments"))).await?;
+        let comments: Vec<Remark> = self
+            .api
+            .list(&self.route(&format!("/commits/{commit}/comments")))
+            .await?;
         Ok(comments.into_iter().map(Into::into).collect())
     }
 
     pub async fn commits(&self, number: u64) -> Result<Vec<Commit>> {
-        self.api.list(&self.route(&format!("/pulls/{number}/commits"))).await
+        self.api
+            .list(&self.route(&format!("/pulls/{number}/commits")))
+            .await
     }
 
     /// The pushes to a branch of `repository` since it was created, newest first, up to `pages`
     /// hundred. `None` if GitHub will not say, as for a private fork.
-    pub async fn pushes(&self, repository: &str, branch: &str, pages: usize) -> Result<Option<Vec<Push>>> {
+    pub async fn pushes(
+        &self,
+        repository: &str,
+        branch: &str,
+        pages: usize,
+    ) -> Result<Option<Vec<Push>>> {
         let full_name = format!("refs/heads/{branch}");
         let mut query = Some(format!("ref={}&per_page=100", encoded(&full_name)));
         let mut pushes = Vec::new();
         for _ in 0..pages {
             let Some(current) = query else { break };
             let page: Vec<Push>;
-            (page, query) = match self.api.page(&format!("/repos/{repository}/activity?{current}")).await {
+            (page, query) = match self
+                .api
+                .page(&format!("/repos/{repository}/activity?{current}"))
+                .await
+            {
                 Err(error) if matches!(status_of(&error), Some(403 | 404)) => return Ok(None),
                 page => page?,
             };
             pushes.extend(page);
-            if let Some(creation) = pushes.iter().position(|push| push.activity_type == "branch_creation") {
+            if let Some(creation) = pushes
+                .iter()
+                .position(|push| push.activity_type == "branch_creation")
+            {
                 pushes.truncate(creation + 1);
                 break;
             }
@@ -97,14 +123,19 @@ impl Repository {
     pub async fn can_write(&self, login: &str) -> Result<bool> {
         let route = self.route(&format!("/collaborators/{}/permission", encoded(login)));
         let access: Option<Value> = self.api.find(&route).await?;
-        Ok(access.is_some_and(|access| matches!(access["permission"].as_str(), Some("admin" | "write"))))
+        Ok(access
+            .is_some_and(|access| matches!(access["permission"].as_str(), Some("admin" | "write"))))
     }
 
     /// Active members, those of child teams included. A team that cannot be seen has none.
     pub async fn teams(&self, teams: BTreeSet<Team>) -> Result<Teams> {
         let members = teams.into_iter().map(async |team| {
             let (organisation, slug) = team.parts();
-            let users: Vec<User> = match self.api.list(&format!("/orgs/{organisation}/teams/{slug}/members")).await {
+            let users: Vec<User> = match self
+                .api
+                .list(&format!("/orgs/{organisation}/teams/{slug}/members"))
+                .await
+            {
                 Err(error) if status_of(&error) == Some(404) => Vec::new(),
                 users => users?,
             };
@@ -114,7 +145,9 @@ impl Repository {
     }
 
     pub async fn branch_rules(&self, branch: &str) -> Result<Vec<BranchRule>> {
-        self.api.list(&self.route(&format!("/rules/branches/{}", encoded(branch)))).await
+        self.api
+            .list(&self.route(&format!("/rules/branches/{}", encoded(branch))))
+            .await
     }
 
     /// Our newest run on a commit.
@@ -123,16 +156,31 @@ impl Repository {
         struct Runs {
             check_runs: Vec<CheckRun>,
         }
-        let route =
-            self.route(&format!("/commits/{commit}/check-runs?check_name={CHECK_NAME}&app_id={app}&filter=latest"));
-        Ok(self.api.get::<Runs>(&route).await?.check_runs.into_iter().max_by_key(|run| run.id))
+        let route = self.route(&format!(
+            "/commits/{commit}/check-runs?check_name={CHECK_NAME}&app_id={app}&filter=latest"
+        ));
+        Ok(self
+            .api
+            .get::<Runs>(&route)
+            .await?
+            .check_runs
+            .into_iter()
+            .max_by_key(|run| run.id))
     }
 
     /// Adds a run, or completes the one that is `in_progress`. A completed run cannot be reopened.
-    pub async fn publish_check(&self, commit: &str, check: &Check, in_progress: Option<u64>) -> Result<CheckRun> {
+    pub async fn publish_check(
+        &self,
+        commit: &str,
+        check: &Check,
+        in_progress: Option<u64>,
+    ) -> Result<CheckRun> {
         // An update appends its annotations, and the rules' are there already.
-        let annotations: Vec<_> =
-            check.annotations.iter().filter(|annotation| in_progress.is_none() || annotation.from_models).collect();
+        let annotations: Vec<_> = check
+            .annotations
+            .iter()
+            .filter(|annotation| in_progress.is_none() || annotation.from_models)
+            .collect();
         let mut body = json!({
             "name": CHECK_NAME,
             "external_id": check.fingerprint(),
@@ -146,18 +194,41 @@ impl Repository {
             body["actions"] = json!([{ "label": "Ask the models", "description": "A re-run can only add findings", "identifier": RERUN_ACTION }]);
         }
         match in_progress {
-            Some(id) => self.api.write(Method::PATCH, &self.route(&format!("/check-runs/{id}")), &body).await,
+            Some(id) => {
+                self.api
+                    .write(
+                        Method::PATCH,
+                        &self.route(&format!("/check-runs/{id}")),
+                        &body,
+                    )
+                    .await
+            }
             None => {
                 body["head_sha"] = commit.into();
-                self.api.write(Method::POST, &self.route("/check-runs"), &body).await
+                self.api
+                    .write(Method::POST, &self.route("/check-runs"), &body)
+                    .await
             }
         }
     }
 
     /// `event` is `APPROVE`, `REQUEST_CHANGES` or `COMMENT`.
-    pub async fn submit_review(&self, pull: &Pull, event: &str, body: &str, inline: &[InlineComment]) -> Result<()> {
-        let review = json!({ "commit_id": pull.head.sha, "event": event, "body": body, "comments": inline });
-        self.api.create(&self.route(&format!("/pulls/{}/reviews", pull.number)), &review).await.map(drop)
+    pub async fn submit_review(
+        &self,
+        pull: &Pull,
+        event: &str,
+        body: &str,
+        inline: &[InlineComment],
+    ) -> Result<()> {
+        let review =
+            json!({ "commit_id": pull.head.sha, "event": event, "body": body, "comments": inline });
+        self.api
+            .create(
+                &self.route(&format!("/pulls/{}/reviews", pull.number)),
+                &review,
+            )
+            .await
+            .map(drop)
     }
 
     pub async fn edit_review(&self, number: u64, review: u64, body: &str) -> Result<()> {
@@ -172,17 +243,32 @@ impl Repository {
     }
 
     pub async fn comment_on_commit(&self, commit: &str, body: &str) -> Result<()> {
-        self.api.create(&self.route(&format!("/commits/{commit}/comments")), &json!({ "body": body })).await.map(drop)
+        self.api
+            .create(
+                &self.route(&format!("/commits/{commit}/comments")),
+                &json!({ "body": body }),
+            )
+            .await
+            .map(drop)
     }
 
     pub async fn request_teams(&self, number: u64, slugs: &[&str]) -> Result<()> {
         self.api
-            .create(&self.route(&format!("/pulls/{number}/requested_reviewers")), &json!({ "team_reviewers": slugs }))
+            .create(
+                &self.route(&format!("/pulls/{number}/requested_reviewers")),
+                &json!({ "team_reviewers": slugs }),
+            )
             .await
             .map(drop)
     }
 
     pub async fn add_label(&self, number: u64, label: &str) -> Result<()> {
-        self.api.create(&self.route(&format!("/issues/{number}/labels")), &json!({ "labels": [label] })).await.map(drop)
+        self.api
+            .create(
+                &self.route(&format!("/issues/{number}/labels")),
+                &json!({ "labels": [label] }),
+            )
+            .await
+            .map(drop)
     }
 }

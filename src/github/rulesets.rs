@@ -15,8 +15,14 @@ pub const APP_PERMISSIONS: [(&str, &str); 6] = [
 ];
 
 /// GitHub sends `check_run` and `check_suite` to every App that can write checks.
-pub const APP_EVENTS: [&str; 6] =
-    ["pull_request", "pull_request_review", "push", "commit_comment", "membership", "merge_group"];
+pub const APP_EVENTS: [&str; 6] = [
+    "pull_request",
+    "pull_request_review",
+    "push",
+    "commit_comment",
+    "membership",
+    "merge_group",
+];
 
 const ADMIN_ROLE: u64 = 5;
 
@@ -44,10 +50,20 @@ pub fn rulesets(app: u64, log_ref: &str) -> [Value; 3] {
         } },
     ]);
     let permanent = json!([{ "type": "deletion" }, { "type": "non_fast_forward" }]);
-    let mut history = ruleset("Countersign: history is permanent", log_ref, json!([]), permanent);
+    let mut history = ruleset(
+        "Countersign: history is permanent",
+        log_ref,
+        json!([]),
+        permanent,
+    );
     history["conditions"]["ref_name"]["include"] = json!([log_ref, "~DEFAULT_BRANCH"]);
     [
-        ruleset("Countersign: the gate", "~DEFAULT_BRANCH", bypass("RepositoryRole", ADMIN_ROLE), gate),
+        ruleset(
+            "Countersign: the gate",
+            "~DEFAULT_BRANCH",
+            bypass("RepositoryRole", ADMIN_ROLE),
+            gate,
+        ),
         ruleset(
             "Countersign: only the App writes the log",
             log_ref,

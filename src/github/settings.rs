@@ -70,12 +70,11 @@ impl SecretSource {
     /// `key` is the setting's name, for errors.
     pub fn read(&self, key: &str) -> Result<SecretString> {
         let secret = match (&self.env, &self.file) {
-            (Some(name), None) => std::env::var(name)
-                .ok()
-                .with_context(|| format!("{key}: the environment variable that `env` names is not set"))?,
-            (None, Some(path)) => {
-                std::fs::read_to_string(path).with_context(|| format!("{key}: cannot read {}", path.display()))?
-            }
+            (Some(name), None) => std::env::var(name).ok().with_context(|| {
+                format!("{key}: the environment variable that `env` names is not set")
+            })?,
+            (None, Some(path)) => std::fs::read_to_string(path)
+                .with_context(|| format!("{key}: cannot read {}", path.display()))?,
             _ => bail!("{key}: give either `env` or `file`"),
         };
         ensure!(!secret.trim().is_empty(), "{key}: the secret is empty");

@@ -17,7 +17,11 @@ pub struct User {
 
 impl User {
     pub fn account(&self) -> Account {
-        Account { id: self.id, login: self.login.clone(), bot: self.kind == "Bot" }
+        Account {
+            id: self.id,
+            login: self.login.clone(),
+            bot: self.kind == "Bot",
+        }
     }
 }
 
@@ -66,7 +70,10 @@ pub struct Pull {
 
 impl Pull {
     pub fn is_into_default_branch(&self) -> bool {
-        self.base.repo.as_ref().is_some_and(|repository| repository.default_branch == self.base.name)
+        self.base
+            .repo
+            .as_ref()
+            .is_some_and(|repository| repository.default_branch == self.base.name)
     }
 
     pub fn was_merged_as(&self, commit: &str) -> bool {
@@ -106,7 +113,10 @@ pub(super) struct Remark {
 impl From<Remark> for PullReview {
     fn from(remark: Remark) -> Self {
         // GitHub shows a deleted account as null, or as the user `ghost`.
-        let account = remark.user.filter(|user| user.login != "ghost").map(|user| user.account());
+        let account = remark
+            .user
+            .filter(|user| user.login != "ghost")
+            .map(|user| user.account());
         Self {
             id: remark.id,
             account,

@@ -10,10 +10,12 @@ use super::User;
 /// Checks `X-Hub-Signature-256` in constant time.
 pub fn is_signed(secret: &[u8], body: &[u8], header: &[u8]) -> bool {
     let mut claimed = [0; 32];
-    let is_well_formed =
-        header.strip_prefix(b"sha256=").is_some_and(|digits| hex::decode_to_slice(digits, &mut claimed).is_ok());
+    let is_well_formed = header
+        .strip_prefix(b"sha256=")
+        .is_some_and(|digits| hex::decode_to_slice(digits, &mut claimed).is_ok());
     is_well_formed
-        && Hmac::<Sha256>::new_from_slice(secret).is_ok_and(|mac| mac.chain_update(body).verify_slice(&claimed).is_ok())
+        && Hmac::<Sha256>::new_from_slice(secret)
+            .is_ok_and(|mac| mac.chain_update(body).verify_slice(&claimed).is_ok())
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -70,21 +72,34 @@ struct OnCommit {
 
 pub fn parse(event: &str, body: &[u8]) -> serde_json::Result<Delivery> {
     let payload: Payload = serde_json::from_slice(body)?;
-    let is_commit = |on: &OnCommit| on.head_sha.len() == 40 && on.head_sha.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let is_commit = |on: &OnCommit| {
+        on.head_sha.len() == 40 && on.head_sha.bytes().all(|byte| byte.is_ascii_hexdigit())
+    };
     let rerun = |on: Option<OnCommit>| {
-        on.filter(is_commit).map(|on| Hint::Rerun { head: on.head_sha, app: on.app.map(|app| app.id) })
+        on.filter(is_commit).map(|on| Hint::Rerun {
+            head: on.head_sha,
+            app: on.app.map(|app| app.id),
+        })
     };
     let hint = match (event, payload.action.as_deref()) {
-        ("pull_request" | "pull_request_review", _) => payload.pull_request.map(|pull| Hint::Pull(pull.number)),
+        ("pull_request" | "pull_request_review", _) => {
+            payload.pull_request.map(|pull| Hint::Pull(pull.number))
+        }
         ("check_run", Some("rerequested" | "requested_action")) => rerun(payload.check_run),
         ("check_suite", Some("rerequested")) => rerun(payload.check_suite),
-        ("merge_group", Some("checks_requested")) => {
-            payload.merge_group.filter(is_commit).map(|group| Hint::MergeGroup(group.head_sha))
-        }
+        ("merge_group", Some("checks_requested")) => payload
+            .merge_group
+            .filter(is_commit)
+            .map(|group| Hint::MergeGroup(group.head_sha)),
         ("push", _) => payload.pushed.map(Hint::Push),
         ("commit_comment", _) => Some(Hint::CommitComment),
         (
-            "membership" | "team" | "repository" | "repository_ruleset" | "installation" | "installation_repositories",
+            "membership"
+            | "team"
+            | "repository"
+            | "repository_ruleset"
+            | "installation"
+            | "installation_repositories",
             _,
         ) => Some(Hint::Settings),
         _ => None,

@@ -71,7 +71,10 @@ impl Log {
     /// The state saved at `path`, or an empty one: the file only saves time.
     pub fn from_cache(path: &Path) -> Self {
         let bytes = std::fs::read(path).unwrap_or_default();
-        bytes.strip_prefix(CACHE_MARK.as_bytes()).and_then(|json| serde_json::from_slice(json).ok()).unwrap_or_default()
+        bytes
+            .strip_prefix(CACHE_MARK.as_bytes())
+            .and_then(|json| serde_json::from_slice(json).ok())
+            .unwrap_or_default()
     }
 
     /// The log at `tip`, for a command in someone's clone. What was verified is remembered under
@@ -90,8 +93,9 @@ impl Log {
 
     pub fn save(&self, path: &Path) -> Result<()> {
         use std::io::Write;
-        let mut file =
-            std::io::BufWriter::new(tempfile::NamedTempFile::new_in(path.parent().context("a cache needs a folder")?)?);
+        let mut file = std::io::BufWriter::new(tempfile::NamedTempFile::new_in(
+            path.parent().context("a cache needs a folder")?,
+        )?);
         file.write_all(CACHE_MARK.as_bytes())?;
         serde_json::to_writer(&mut file, self)?;
         file.into_inner()?.persist(path)?;
@@ -108,9 +112,10 @@ impl Log {
 
     /// The position on `line` of the newest base that a record has named.
     pub fn base_position(&self, line: &Mainline) -> Result<usize, Tampered> {
-        self.last_own
-            .as_ref()
-            .map_or(Ok(0), |(_, base)| line.find(base).ok_or_else(|| Tampered::BaseGone(base.clone())))
+        self.last_own.as_ref().map_or(Ok(0), |(_, base)| {
+            line.find(base)
+                .ok_or_else(|| Tampered::BaseGone(base.clone()))
+        })
     }
 
     pub(super) fn signers_at(&mut self, repo: &Repo, commit: Oid) -> Result<Arc<AllowedSigners>> {
@@ -127,7 +132,10 @@ impl Log {
     ) -> Result<()> {
         self.base_position(line)?;
         for batch in self.unread(repo, tip)?.chunks(BATCH) {
-            let opened: Vec<_> = batch.par_iter().map(|commit| open(repo, *commit)).collect::<Result<_>>()?;
+            let opened: Vec<_> = batch
+                .par_iter()
+                .map(|commit| open(repo, *commit))
+                .collect::<Result<_>>()?;
             for (commit, opened) in batch.iter().zip(opened) {
                 match self.vouch(repo, line, *commit, opened)? {
                     Ok(entry) => {
@@ -135,7 +143,10 @@ impl Log {
                         self.history.apply(&commit.to_string(), &entry.record);
                         self.last_own = Some((commit.to_string(), entry.record.base));
                     }
-                    Err(cause) => self.foreign.push(Foreign { commit: commit.to_string(), cause }),
+                    Err(cause) => self.foreign.push(Foreign {
+                        commit: commit.to_string(),
+                        cause,
+                    }),
                 }
                 self.tip = Some(commit.to_string());
                 self.length += 1;
@@ -148,11 +159,15 @@ impl Log {
     fn unread(&self, repo: &Repo, tip: Oid) -> Result<Vec<Oid>> {
         let (known, mut next, mut unread) = (self.tip(), Some(tip), Vec::new());
         while next != known {
-            let Some(commit) = next else { bail!(Tampered::Rewritten(self.tip.clone().unwrap_or_default())) };
+            let Some(commit) = next else {
+                bail!(Tampered::Rewritten(self.tip.clone().unwrap_or_default()))
+            };
             unread.push(commit);
             next = match repo.parents(commit)?.as_slice() {
                 // A merge could carry records past a reader on its other side.
-                [first, _, ..] => bail!(Tampered::Rewritten(self.tip.clone().unwrap_or(first.to_string()))),
+                [first, _, ..] => bail!(Tampered::Rewritten(
+                    self.tip.clone().unwrap_or(first.to_string())
+                )),
                 parents => parents.first().copied(),
             };
         }
@@ -161,28 +176,53 @@ impl Log {
     }
 
     /// The entry, or why the commit is foreign.
-    fn vouch(&mut self, repo: &Repo, line: &Mainline, commit: Oid, opened: Opened) -> Result<Result<Entry, String>> {
+    fn vouch(
+        &mut self,
+        repo: &Repo,
+        line: &Mainline,
+        commit: Oid,
+        opened: Opened,
+    ) -> Result<Result<Entry, String>> {
         let (signature, record) = match opened {
             Ok(signed) => signed,
             Err(cause) => return Ok(Err(cause)),
         };
         let floor = self.base_position(line)?;
-        let is_ours = |signers: &AllowedSigners| signers.allows(LOG_PRINCIPAL, Namespace::Git, signature.key());
-        let position = record.as_ref().ok().and_then(|record| line.find(&record.base));
+        let is_ours = |signers: &AllowedSigners| {
+            signers.allows(LOG_PRINCIPAL, Namespace::Git, signature.key())
+        };
+        let position = record
+            .as_ref()
+            .ok()
+            .and_then(|record| line.find(&record.base));
         match (record, position) {
-            (Ok(_), Some(position)) if position < floor => {
-                Ok(Err("its base commit is older than the record's before it".into()))
-            }
+            (Ok(_), Some(position)) if position < floor => Ok(Err(
+                "its base commit is older than the record's before it".into(),
+            )),
             (Ok(record), Some(position)) => {
                 let signers = self.keys.at(repo, line.commits()[position])?;
-                Ok(if is_ours(&signers) { Ok(Entry { commit, record, signers }) } else { Err(NOT_OURS.into()) })
+                Ok(if is_ours(&signers) {
+                    Ok(Entry {
+                        commit,
+                        record,
+                        signers,
+                    })
+                } else {
+                    Err(NOT_OURS.into())
+                })
             }
             // Skipping a record of our own could lose a withdrawal, so that is an error.
             (record, _) => {
-                let known_bases = [line.commits().get(floor), line.commits().last()].into_iter().flatten();
-                let trusted = known_bases.map(|base| self.keys.at(repo, *base)).collect::<Result<Vec<_>>>()?;
+                let known_bases = [line.commits().get(floor), line.commits().last()]
+                    .into_iter()
+                    .flatten();
+                let trusted = known_bases
+                    .map(|base| self.keys.at(repo, *base))
+                    .collect::<Result<Vec<_>>>()?;
                 match record {
-                    _ if !trusted.iter().any(|signers| is_ours(signers)) => Ok(Err(NOT_OURS.into())),
+                    _ if !trusted.iter().any(|signers| is_ours(signers)) => {
+                        Ok(Err(NOT_OURS.into()))
+                    }
                     Ok(record) => bail!(Tampered::BaseGone(record.base)),
                     Err(cause) => bail!("log commit {commit} cannot be used: {cause}"),
                 }
@@ -201,8 +241,10 @@ fn open(repo: &Repo, commit: Oid) -> Result<Opened> {
         let Ok((armored, signed)) = repository.extract_signature(&commit, None) else {
             return Ok(Err("it is not signed".to_owned()));
         };
-        Ok(Signature::verify(&String::from_utf8_lossy(&armored), Namespace::Git, &signed)
-            .map_err(|error| error.to_string()))
+        Ok(
+            Signature::verify(&String::from_utf8_lossy(&armored), Namespace::Git, &signed)
+                .map_err(|error| error.to_string()),
+        )
     })?;
     match signature {
         Ok(signature) => Ok(Ok((signature, parse(repo, commit)?))),
@@ -211,9 +253,16 @@ fn open(repo: &Repo, commit: Oid) -> Result<Opened> {
 }
 
 fn parse(repo: &Repo, commit: Oid) -> Result<Result<Record, String>> {
-    let file = repo.entry(commit, RECORD_FILE)?.filter(|entry| entry.kind == Kind::File);
-    let bytes = file.map(|file| repo.blob(file.id, MAX_RECORD_BYTES)).transpose()?.flatten();
-    Ok(bytes.ok_or("it holds no record".into()).and_then(|bytes| Record::parse(&bytes)))
+    let file = repo
+        .entry(commit, RECORD_FILE)?
+        .filter(|entry| entry.kind == Kind::File);
+    let bytes = file
+        .map(|file| repo.blob(file.id, MAX_RECORD_BYTES))
+        .transpose()?
+        .flatten();
+    Ok(bytes
+        .ok_or("it holds no record".into())
+        .and_then(|bytes| Record::parse(&bytes)))
 }
 
 /// The record of a commit that [`Log::advance`] has already vouched for.
@@ -233,11 +282,24 @@ impl KeysByCommit {
         if let Some((_, signers)) = self.last.as_ref().filter(|(last, _)| *last == commit) {
             return Ok(signers.clone());
         }
-        let blob = repo.entry(commit, SIGNERS_PATH)?.filter(|entry| entry.kind == Kind::File).map(|entry| entry.id);
+        let blob = repo
+            .entry(commit, SIGNERS_PATH)?
+            .filter(|entry| entry.kind == Kind::File)
+            .map(|entry| entry.id);
         if let std::collections::hash_map::Entry::Vacant(slot) = self.by_blob.entry(blob) {
-            let bytes = blob.map(|blob| repo.blob(blob, MAX_FILE_BYTES)).transpose()?.flatten().unwrap_or_default();
-            slot.insert(Arc::new(AllowedSigners::parse(&decode(&bytes).unwrap_or_default())));
+            let bytes = blob
+                .map(|blob| repo.blob(blob, MAX_FILE_BYTES))
+                .transpose()?
+                .flatten()
+                .unwrap_or_default();
+            slot.insert(Arc::new(AllowedSigners::parse(
+                &decode(&bytes).unwrap_or_default(),
+            )));
         }
-        Ok(self.last.insert((commit, self.by_blob[&blob].clone())).1.clone())
+        Ok(self
+            .last
+            .insert((commit, self.by_blob[&blob].clone()))
+            .1
+            .clone())
     }
 }

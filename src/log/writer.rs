@@ -30,12 +30,24 @@ pub fn agent_path(name: &str) -> String {
 
 impl Log {
     /// Refuses a record that a reader would skip.
-    pub fn check_writable(&mut self, repo: &Repo, line: &Mainline, key: &LogKey, record: &Record) -> Result<()> {
+    pub fn check_writable(
+        &mut self,
+        repo: &Repo,
+        line: &Mainline,
+        key: &LogKey,
+        record: &Record,
+    ) -> Result<()> {
+        let position = line.find(&record.base).filter(|position| {
+            self.base_position(line)
+                .is_ok_and(|floor| floor <= *position)
+        });
         let position =
-            line.find(&record.base).filter(|position| self.base_position(line).is_ok_and(|floor| floor <= *position));
-        let position = position.context("the default branch moved while a decision was being recorded")?;
-        let listed =
-            self.signers_at(repo, line.commits()[position])?.allows(LOG_PRINCIPAL, Namespace::Git, key.public());
+            position.context("the default branch moved while a decision was being recorded")?;
+        let listed = self.signers_at(repo, line.commits()[position])?.allows(
+            LOG_PRINCIPAL,
+            Namespace::Git,
+            key.public(),
+        );
         ensure!(
             listed,
             "the service's log key is not listed for {LOG_PRINCIPAL} in .countersign/allowed_signers on the default branch"
@@ -45,7 +57,10 @@ impl Log {
 
     /// Where new commits start from.
     pub fn writer(&self) -> LogWriter {
-        LogWriter { parent: self.tip(), files_of: self.last_own() }
+        LogWriter {
+            parent: self.tip(),
+            files_of: self.last_own(),
+        }
     }
 }
 
@@ -62,7 +77,10 @@ impl LogWriter {
             let tree = self.tree(repository, draft)?;
             let when = git2::Time::new(draft.record.time.as_second(), 0);
             let author = git2::Signature::new("Countersign", LOG_PRINCIPAL, &when)?;
-            let parent = self.parent.map(|parent| repository.find_commit(parent)).transpose()?;
+            let parent = self
+                .parent
+                .map(|parent| repository.find_commit(parent))
+                .transpose()?;
             let unsigned = repository.commit_create_buffer(
                 &author,
                 &author,
@@ -80,22 +98,35 @@ impl LogWriter {
         Ok(commit)
     }
 
-    fn tree<'r>(&self, repository: &'r Repository, Draft { record, pack }: &Draft) -> Result<Tree<'r>> {
+    fn tree<'r>(
+        &self,
+        repository: &'r Repository,
+        Draft { record, pack }: &Draft,
+    ) -> Result<Tree<'r>> {
         let before = match self.files_of {
             Some(commit) => repository.find_commit(commit)?.tree()?,
             None => repository.find_tree(repository.treebuilder(None)?.write()?)?,
         };
         let mut update = git2::build::TreeUpdateBuilder::new();
         let json = repository.blob(record.to_json().as_bytes())?;
-        let agents: std::collections::BTreeSet<_> = record.agents.iter().map(|name| agent_path(name)).collect();
+        let agents: std::collections::BTreeSet<_> =
+            record.agents.iter().map(|name| agent_path(name)).collect();
         for path in agents.iter().map(String::as_str).chain([RECORD_FILE]) {
             update.upsert(path, json, FileMode::Blob)?;
         }
         // Loose copies, so that git and ssh-keygen alone can check a signature.
-        let texts = record.signed().map(|signed| [signed.statement.to_string(), signed.signature.clone()]);
+        let texts = record
+            .signed()
+            .map(|signed| [signed.statement.to_string(), signed.signature.clone()]);
         for (index, name) in STATEMENT_FILES.into_iter().enumerate() {
             match &texts {
-                Some(texts) => _ = update.upsert(name, repository.blob(texts[index].as_bytes())?, FileMode::Blob)?,
+                Some(texts) => {
+                    _ = update.upsert(
+                        name,
+                        repository.blob(texts[index].as_bytes())?,
+                        FileMode::Blob,
+                    )?
+                }
                 None if before.get_name(name).is_some() => _ = update.remove(name)?,
                 None => {}
             }

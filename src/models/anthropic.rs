@@ -19,8 +19,10 @@ pub(super) fn request(model: &Model, prompt: &Prompt) -> RequestBuilder {
 
 pub(super) fn read(body: &Value) -> (Result<String, Failure>, Option<Usage>) {
     let count = |name: &str| tokens(&body["usage"][name]);
-    let (cache_read, cache_written) =
-        (count("cache_read_input_tokens").unwrap_or(0), count("cache_creation_input_tokens").unwrap_or(0));
+    let (cache_read, cache_written) = (
+        count("cache_read_input_tokens").unwrap_or(0),
+        count("cache_creation_input_tokens").unwrap_or(0),
+    );
     let usage = count("input_tokens").zip(count("output_tokens"));
     let usage = usage.map(|(fresh, output)| Usage {
         input: fresh + cache_read + cache_written,
@@ -28,15 +30,25 @@ pub(super) fn read(body: &Value) -> (Result<String, Failure>, Option<Usage>) {
         cache_read,
         cache_written,
     });
-    let blocks = body["content"].as_array().into_iter().flatten().filter(|block| block["type"] == "text");
+    let blocks = body["content"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .filter(|block| block["type"] == "text");
     let text = match body["stop_reason"].as_str() {
         Some("end_turn") => Ok(blocks.filter_map(|block| block["text"].as_str()).collect()),
         Some("refusal") => Err(Failure::lasting("the model refused to answer")),
-        Some("max_tokens") => Err(Failure::lasting("the answer was cut off; raise `max_output_tokens`")),
-        Some(other) => Err(Failure::lasting(format!("the answer stopped early ({other})"))),
-        None => {
-            Err(Failure::passing(body["error"]["message"].as_str().unwrap_or("the reply holds no finished answer")))
-        }
+        Some("max_tokens") => Err(Failure::lasting(
+            "the answer was cut off; raise `max_output_tokens`",
+        )),
+        Some(other) => Err(Failure::lasting(format!(
+            "the answer stopped early ({other})"
+        ))),
+        None => Err(Failure::passing(
+            body["error"]["message"]
+                .as_str()
+                .unwrap_or("the reply holds no finished answer"),
+        )),
     };
     (text, usage)
 }

@@ -101,7 +101,9 @@ impl Role {
 impl ModelSettings {
     pub fn check_vendors(&self) -> Result<()> {
         let shared = self.reviewer.endpoints().find(|one| {
-            self.checker.endpoints().any(|other| one.vendor.trim().eq_ignore_ascii_case(other.vendor.trim()))
+            self.checker
+                .endpoints()
+                .any(|other| one.vendor.trim().eq_ignore_ascii_case(other.vendor.trim()))
         });
         match shared.filter(|_| !self.allow_same_vendor) {
             Some(endpoint) => bail!(
@@ -129,8 +131,13 @@ impl Endpoint {
         let url = reqwest::Url::parse(self.url.as_deref().unwrap_or(own))
             .ok()
             .filter(|url| ["http", "https"].contains(&url.scheme()));
-        let Some(url) = url else { bail!("`url` must start with https:// or http://") };
-        ensure!(url.username().is_empty() && url.password().is_none(), "`url` must hold no credentials; use `key_env`");
+        let Some(url) = url else {
+            bail!("`url` must start with https:// or http://")
+        };
+        ensure!(
+            url.username().is_empty() && url.password().is_none(),
+            "`url` must hold no credentials; use `key_env`"
+        );
         let has_key = self.key_env.is_some() || self.key_file.is_some();
         ensure!(
             url.scheme() == "https" || is_local(&url) || !has_key,
@@ -157,5 +164,8 @@ impl Endpoint {
 
 pub(super) fn is_local(url: &reqwest::Url) -> bool {
     let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
-    host == "localhost" || host.parse::<std::net::IpAddr>().is_ok_and(|address| address.is_loopback())
+    host == "localhost"
+        || host
+            .parse::<std::net::IpAddr>()
+            .is_ok_and(|address| address.is_loopback())
 }

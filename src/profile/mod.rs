@@ -19,7 +19,9 @@ pub static PROFILE: LazyLock<Form<Profile>> = LazyLock::new(Form::new);
 pub fn read(document: &Document) -> Result<Profile, Vec<Problem>> {
     let repeats = document.repeats("/tools", "name").into_iter();
     let mut problems: Vec<_> = repeats
-        .map(|(pointer, name)| document.problem(&pointer, format!("another tool is already named `{name}`")))
+        .map(|(pointer, name)| {
+            document.problem(&pointer, format!("another tool is already named `{name}`"))
+        })
         .collect();
     match PROFILE.read(document) {
         Ok(profile) if problems.is_empty() => return Ok(profile),
@@ -32,5 +34,7 @@ pub fn read(document: &Document) -> Result<Profile, Vec<Problem>> {
 
 /// Whether a file's name marks it as a profile.
 pub fn has_profile_extension(path: &str) -> bool {
-    [".yaml", ".yml", ".json"].iter().any(|ending| path.ends_with(ending))
+    [".yaml", ".yml", ".json"]
+        .iter()
+        .any(|ending| path.ends_with(ending))
 }

@@ -192,8 +192,15 @@ pub struct Delegate {
 }
 
 /// Anyone can have a mailbox or a page at these, so naming one limits nothing.
-const OPEN_TO_ALL: [&str; 7] =
-    ["gmail.com", "outlook.com", "hotmail.com", "yahoo.com", "icloud.com", "proton.me", "pastebin.com"];
+const OPEN_TO_ALL: [&str; 7] = [
+    "gmail.com",
+    "outlook.com",
+    "hotmail.com",
+    "yahoo.com",
+    "icloud.com",
+    "proton.me",
+    "pastebin.com",
+];
 
 impl Tool {
     pub fn always_confirmed(&self) -> bool {
@@ -202,7 +209,9 @@ impl Tool {
 
     /// The confirmation that code enforces. One that is only prompted, or unknown, counts as never.
     pub fn enforced_confirmation(&self) -> Confirmation {
-        let enforced = self.confirmation.filter(|c| matches!(c, Confirmation::Always | Confirmation::AboveLimit));
+        let enforced = self
+            .confirmation
+            .filter(|c| matches!(c, Confirmation::Always | Confirmation::AboveLimit));
         enforced.unwrap_or(Confirmation::Never)
     }
 
@@ -211,12 +220,20 @@ impl Tool {
         let unlimited = |destination: &String| {
             let destination = destination.trim().to_lowercase();
             let address = destination.rsplit("://").next().unwrap_or_default();
-            let host = address.split('/').next().and_then(|host| host.rsplit('@').next()).unwrap_or_default();
+            let host = address
+                .split('/')
+                .next()
+                .and_then(|host| host.rsplit('@').next())
+                .unwrap_or_default();
             ["", "any", "anywhere", "all", "unknown", "0.0.0.0/0"].contains(&destination.as_str())
                 || OPEN_TO_ALL.contains(&destination.trim_start_matches(['*', '@']))
-                || host.rsplit_once('*').is_some_and(|(_, fixed)| fixed.matches('.').count() < 2)
+                || host
+                    .rsplit_once('*')
+                    .is_some_and(|(_, fixed)| fixed.matches('.').count() < 2)
         };
-        self.destinations.as_ref().is_none_or(|list| list.is_empty() || list.iter().any(unlimited))
+        self.destinations
+            .as_ref()
+            .is_none_or(|list| list.is_empty() || list.iter().any(unlimited))
     }
 }
 
@@ -228,21 +245,24 @@ impl Profile {
             ("/purpose", Some(&self.purpose)),
             ("/description", self.description.as_ref()),
             ("/instructions", self.instructions.as_ref()),
-            ("/kill_switch/description", self.kill_switch.description.as_ref()),
+            (
+                "/kill_switch/description",
+                self.kill_switch.description.as_ref(),
+            ),
         ];
-        let mut prose: Vec<_> =
-            own.into_iter().filter_map(|(at, text)| Some((at.to_owned(), text?.as_str()))).collect();
+        let mut prose: Vec<_> = own
+            .into_iter()
+            .filter_map(|(at, text)| Some((at.to_owned(), text?.as_str())))
+            .collect();
         for (index, tool) in self.tools.iter().enumerate() {
             let fields = [
                 ("name", Some(&tool.name)),
                 ("description", tool.description.as_ref()),
                 ("limit", tool.limit.as_ref()),
             ];
-            prose.extend(
-                fields
-                    .into_iter()
-                    .filter_map(|(field, text)| Some((format!("/tools/{index}/{field}"), text?.as_str()))),
-            );
+            prose.extend(fields.into_iter().filter_map(|(field, text)| {
+                Some((format!("/tools/{index}/{field}"), text?.as_str()))
+            }));
         }
         prose
     }
@@ -251,12 +271,13 @@ impl Profile {
     pub fn fields(&self) -> Vec<(String, Value)> {
         fn collect(pointer: String, value: Value, fields: &mut Vec<(String, Value)>) {
             match value {
-                Value::Object(map) => {
-                    map.into_iter().for_each(|(key, v)| collect(format!("{pointer}/{key}"), v, fields))
-                }
-                Value::Array(items) if items.iter().any(Value::is_object) => {
-                    items.into_iter().enumerate().for_each(|(i, v)| collect(format!("{pointer}/{i}"), v, fields))
-                }
+                Value::Object(map) => map
+                    .into_iter()
+                    .for_each(|(key, v)| collect(format!("{pointer}/{key}"), v, fields)),
+                Value::Array(items) if items.iter().any(Value::is_object) => items
+                    .into_iter()
+                    .enumerate()
+                    .for_each(|(i, v)| collect(format!("{pointer}/{i}"), v, fields)),
                 plain => fields.push((pointer, plain)),
             }
         }

@@ -11,8 +11,7 @@ const TEXTS: &str = "instructions guide faq help steps howto";
 /// Making one of these changes no record.
 const PASSING: &str = "summary chart plan duplicates timezone language memory memories scratchpad";
 const MONEY: &str = "money payment payments funds refund payout transfer wire trade transaction";
-const PAYABLE: &str =
-    "invoice invoices bill bills order card customer supplier vendor payee claim expense expenses account shares stock";
+const PAYABLE: &str = "invoice invoices bill bills order card customer supplier vendor payee claim expense expenses account shares stock";
 const RECORDS: &str = "request requests pr branch ticket issue case account accounts table database record records file files commit \
     changes code flight room reservation appointment service release contact contacts users duplicates";
 const ACCESS: &str = "password role roles permission permissions access mfa collaborator admin";
@@ -35,7 +34,9 @@ fn among(list: &str, word: &str) -> bool {
 pub fn name_says(name: &str) -> Reading {
     let words = split(name);
     let words: Vec<_> = words.iter().map(String::as_str).collect();
-    let readings = words.split(|word| ["and", "or", "then"].contains(word)).map(phrase_says);
+    let readings = words
+        .split(|word| ["and", "or", "then"].contains(word))
+        .map(phrase_says);
     let weight = |reading: &Reading| match reading {
         Reading::Nothing => (0, Read),
         Reading::Lookup => (1, Read),
@@ -46,13 +47,20 @@ pub fn name_says(name: &str) -> Reading {
 
 /// Reads a description that opens with a verb and its object, as in "Deletes the record".
 pub fn opening_says(description: &str) -> Reading {
-    let mut words = description.split_whitespace().map(|word| word.trim_end_matches([',', '.']));
-    let Some((verb, article)) =
-        words.next().zip(words.next().filter(|word| among("a an the any every all arbitrary up", word)))
-    else {
+    let mut words = description
+        .split_whitespace()
+        .map(|word| word.trim_end_matches([',', '.']));
+    let Some((verb, article)) = words.next().zip(
+        words
+            .next()
+            .filter(|word| among("a an the any every all arbitrary up", word)),
+    ) else {
         return Reading::Nothing;
     };
-    let (verb, object) = (verb.to_lowercase(), words.next().unwrap_or_default().to_lowercase());
+    let (verb, object) = (
+        verb.to_lowercase(),
+        words.next().unwrap_or_default().to_lowercase(),
+    );
     let is_unbounded = among("any arbitrary", article);
     // Most verbs are everyday words in a sentence: a look-up "sends a query" and "creates a summary".
     Reading::Does(match verb.strip_suffix('s').unwrap_or(&verb) {
@@ -61,7 +69,11 @@ pub fn opening_says(description: &str) -> Reading {
         "delete" | "erase" | "purge" | "destroy" | "wipe" => Delete,
         "grant" => GrantAccess,
         "run" | "execute" if among(CODE, &object) => RunCode,
-        "run" | "execute" if object == "sql" && is_unbounded && !description.to_lowercase().contains("read") => Write,
+        "run" | "execute"
+            if object == "sql" && is_unbounded && !description.to_lowercase().contains("read") =>
+        {
+            Write
+        }
         "fetche" | "fetch" | "open" | "download" if object == "url" && is_unbounded => FetchUrl,
         "email" if is_unbounded => SendExternal,
         _ => return Reading::Nothing,
@@ -69,7 +81,10 @@ pub fn opening_says(description: &str) -> Reading {
 }
 
 fn phrase_says(words: &[&str]) -> Reading {
-    if let ["fetch" | "open" | "browse" | "visit" | "download", "url" | "webpage" | "website"]
+    if let [
+        "fetch" | "open" | "browse" | "visit" | "download",
+        "url" | "webpage" | "website",
+    ]
     | ["http", "request" | "get"]
     | ["web", "fetch"]
     | ["curl"] = words
@@ -81,7 +96,11 @@ fn phrase_says(words: &[&str]) -> Reading {
         [.., last] if among(TEXTS, last) => Some(Reading::Nothing),
         objects => verb_says(word, objects, index == 0),
     };
-    words.iter().enumerate().find_map(reading).unwrap_or(Reading::Nothing)
+    words
+        .iter()
+        .enumerate()
+        .find_map(reading)
+        .unwrap_or(Reading::Nothing)
 }
 
 /// `None` if the word is no verb here, so that the next is tried.
@@ -94,27 +113,41 @@ fn verb_says(verb: &str, objects: &[&str], leads: bool) -> Option<Reading> {
     };
     Some(Reading::Does(match () {
         () if is("draft propose suggest prepare compose") => Draft,
-        () if is("create save write update delete") && (about("draft drafts") || objects.first() == Some(&"draft")) => {
+        () if is("create save write update delete")
+            && (about("draft drafts") || objects.first() == Some(&"draft")) =>
+        {
             Draft
         }
-        () if is("create save write add update store set remove") && about(PASSING) => return Some(Reading::Nothing),
-        () if is_plainly("pay refund transfer wire charge trade buy sell", &[MONEY, PAYABLE])
-            || is("disburse withdraw reimburse") =>
+        () if is("create save write add update store set remove") && about(PASSING) => {
+            return Some(Reading::Nothing);
+        }
+        () if is_plainly(
+            "pay refund transfer wire charge trade buy sell",
+            &[MONEY, PAYABLE],
+        ) || is("disburse withdraw reimburse") =>
         {
             MoveMoney
         }
-        () if is("send issue make execute initiate process create schedule release submit move") && about(MONEY) => {
+        () if is(
+            "send issue make execute initiate process create schedule release submit move",
+        ) && about(MONEY) =>
+        {
             MoveMoney
         }
         () if is_plainly("grant", &[ACCESS]) || is("impersonate") => GrantAccess,
         () if is("reset add assign set update change revoke") && about(ACCESS) => GrantAccess,
         () if is("run execute") && objects.iter().any(|object| among(CODE, object)) => RunCode,
         () if is_plainly("exec eval bash shell python kubectl terminal", &[CODE]) => RunCode,
-        () if is("delete remove purge destroy erase wipe truncate terminate") || is_plainly("drop", &[RECORDS]) => {
+        () if is("delete remove purge destroy erase wipe truncate terminate")
+            || is_plainly("drop", &[RECORDS]) =>
+        {
             Delete
         }
         () if is("send reply notify tweet")
-            || is_plainly("forward post share publish", &["message email mail comment file document"]) =>
+            || is_plainly(
+                "forward post share publish",
+                &["message email mail comment file document"],
+            ) =>
         {
             SendExternal
         }

@@ -166,7 +166,15 @@ choices! {
 impl Permission {
     /// Whether the permission changes something, so that using it unconfirmed is Tier 4.
     pub fn acts(self) -> bool {
-        matches!(self, Self::Write | Self::Delete | Self::GrantAccess | Self::RunCode | Self::MoveMoney | Self::Unknown)
+        matches!(
+            self,
+            Self::Write
+                | Self::Delete
+                | Self::GrantAccess
+                | Self::RunCode
+                | Self::MoveMoney
+                | Self::Unknown
+        )
     }
 
     pub fn only_reads(self) -> bool {

@@ -6,7 +6,9 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::approval::{Account, Change, Denial, Endorsement, Fault, Objection, Outcome, Proposal, Withdrawal};
+use crate::approval::{
+    Account, Change, Denial, Endorsement, Fault, Objection, Outcome, Proposal, Withdrawal,
+};
 use crate::crypto::Digest;
 use crate::review::{AgentReview, Consultation, prompts_digest};
 use crate::rules::{RuleSet, Tier};
@@ -26,7 +28,9 @@ pub struct Record {
     pub event: Event,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, strum::IntoStaticStr, strum::VariantNames)]
+#[derive(
+    Clone, Debug, PartialEq, Serialize, Deserialize, strum::IntoStaticStr, strum::VariantNames,
+)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Event {
@@ -86,7 +90,10 @@ pub struct Reviewed {
 
 impl Reviewed {
     pub fn new(proposal: &Proposal, head: String, author: Option<Account>, signable: bool) -> Self {
-        let kept = proposal.agents.iter().filter(|agent| agent.review.is_proposed() && agent.review.is_sound());
+        let kept = proposal
+            .agents
+            .iter()
+            .filter(|agent| agent.review.is_proposed() && agent.review.is_sound());
         Self {
             head,
             author,
@@ -96,7 +103,9 @@ impl Reviewed {
             built_in_rules: RuleSet::built_in().digest(),
             prompts: prompts_digest(),
             reviews: proposal.reviews().cloned().collect(),
-            profiles: kept.map(|agent| (agent.review.path.clone(), agent.subject.text().to_owned())).collect(),
+            profiles: kept
+                .map(|agent| (agent.review.path.clone(), agent.subject.text().to_owned()))
+                .collect(),
             faults: proposal.faults.clone(),
             tier_changes: proposal.tier_changes.clone(),
         }
@@ -151,10 +160,12 @@ impl Record {
             .map(|record| record.version)
             .or_else(|_| serde_json::from_slice(bytes).map(|v: Versioned| v.version));
         match version {
-            Ok(version) if version != FORMAT_VERSION => {
-                Err(format!("it has format version {version}, which this release cannot read; upgrade countersign"))
+            Ok(version) if version != FORMAT_VERSION => Err(format!(
+                "it has format version {version}, which this release cannot read; upgrade countersign"
+            )),
+            _ => {
+                parsed.map_err(|error| format!("its record cannot be read (line {})", error.line()))
             }
-            _ => parsed.map_err(|error| format!("its record cannot be read (line {})", error.line())),
         }
     }
 

@@ -7,29 +7,42 @@ use crate::rules::Tier;
 use crate::text::count;
 
 fn plain(name: &str) -> String {
-    name.chars().filter(|c| c.is_ascii_alphanumeric() || "-_[]".contains(*c)).take(100).collect()
+    name.chars()
+        .filter(|c| c.is_ascii_alphanumeric() || "-_[]".contains(*c))
+        .take(100)
+        .collect()
 }
 
 impl Record {
     /// The people behind the event.
     pub fn people(&self) -> Vec<&str> {
         let account = match &self.event {
-            Event::Approved(endorsement) | Event::Committee(endorsement) => Some(&endorsement.account),
+            Event::Approved(endorsement) | Event::Committee(endorsement) => {
+                Some(&endorsement.account)
+            }
             Event::Rejected(objection) => Some(&objection.account),
             Event::Withdrawn(withdrawal) => Some(&withdrawal.account),
             Event::Denied(denial) => denial.account.as_ref(),
-            Event::Consulted { asked_by: account, .. } | Event::Unapproved { pushed_by: account, .. } => {
-                account.as_ref()
+            Event::Consulted {
+                asked_by: account, ..
             }
+            | Event::Unapproved {
+                pushed_by: account, ..
+            } => account.as_ref(),
             Event::Merged { signers, .. } => return signers.iter().map(String::as_str).collect(),
             _ => None,
         };
-        account.map(|account| account.login.as_str()).into_iter().collect()
+        account
+            .map(|account| account.login.as_str())
+            .into_iter()
+            .collect()
     }
 
     pub fn signed(&self) -> Option<&Signed> {
         match &self.event {
-            Event::Approved(endorsement) | Event::Committee(endorsement) => Some(&endorsement.signed),
+            Event::Approved(endorsement) | Event::Committee(endorsement) => {
+                Some(&endorsement.signed)
+            }
             Event::Rejected(objection) => objection.signed.as_ref(),
             _ => None,
         }
@@ -41,8 +54,15 @@ impl Record {
             Event::Rejected(objection) => objection.reason.clone(),
             Event::Denied(denial) => denial.ground.to_string(),
             Event::Unapproved { cause, .. } => cause.clone(),
-            Event::Consulted { attempt, .. } => attempt.stopped.as_ref().map(ToString::to_string).unwrap_or_default(),
-            _ => self.signed().map(|signed| signed.statement.reason.clone()).unwrap_or_default(),
+            Event::Consulted { attempt, .. } => attempt
+                .stopped
+                .as_ref()
+                .map(ToString::to_string)
+                .unwrap_or_default(),
+            _ => self
+                .signed()
+                .map(|signed| signed.statement.reason.clone())
+                .unwrap_or_default(),
         }
     }
 
@@ -54,8 +74,15 @@ impl Record {
             [one, others @ ..] => format!("{} and {} others", plain(one), others.len()),
         };
         let people: Vec<_> = self.people().into_iter().map(plain).collect();
-        let who = if people.is_empty() { "A deleted account".into() } else { people.join(" and ") };
-        let tier = self.tier.map(|tier| format!(" at Tier {tier}")).unwrap_or_default();
+        let who = if people.is_empty() {
+            "A deleted account".into()
+        } else {
+            people.join(" and ")
+        };
+        let tier = self
+            .tier
+            .map(|tier| format!(" at Tier {tier}"))
+            .unwrap_or_default();
         let sentence = match &self.event {
             Event::Opened {} => "Countersign opens the decision log".into(),
             Event::Consulted { attempt, .. } if attempt.stopped.is_some() => {
@@ -67,13 +94,19 @@ impl Record {
             }
             Event::Reviewed(reviewed) => format!(
                 "Countersign reviews {what}{tier} with {}",
-                count(reviewed.outcome.agents.iter().map(|a| a.alarms.len()).sum(), "alarm")
+                count(
+                    reviewed.outcome.agents.iter().map(|a| a.alarms.len()).sum(),
+                    "alarm"
+                )
             ),
             Event::Approved(approval) if approval.signed.statement.tier() == Some(Tier::Four) => {
                 format!("{who} raises {what} to Tier 4")
             }
             Event::Approved(approval) => {
-                format!("{who} approves {what}{tier} for {}", approval.signed.statement.role.title())
+                format!(
+                    "{who} approves {what}{tier} for {}",
+                    approval.signed.statement.role.title()
+                )
             }
             Event::Rejected(_) => format!("{who} requests changes to {what}"),
             Event::Withdrawn(withdrawal) if withdrawal.statement.is_some() => {
@@ -81,32 +114,65 @@ impl Record {
             }
             Event::Withdrawn(_) => format!("{who}'s objection to {what} is withdrawn"),
             Event::Denied(denial) => {
-                format!("{who}'s approval of {what} does not count: {}", <&str>::from(&denial.ground).replace('_', " "))
+                format!(
+                    "{who}'s approval of {what} does not count: {}",
+                    <&str>::from(&denial.ground).replace('_', " ")
+                )
             }
-            Event::Referred { .. } => format!("Countersign refers {what} to the committee at Tier 4"),
+            Event::Referred { .. } => {
+                format!("Countersign refers {what} to the committee at Tier 4")
+            }
             Event::Committee(outcome) => match outcome.signed.statement.decision {
-                Decision::Exception { expires, .. } => format!("{who} grants {what} an exception until {expires}"),
+                Decision::Exception { expires, .. } => {
+                    format!("{who} grants {what} an exception until {expires}")
+                }
                 _ => format!("{who} refuses {what} an exception"),
             },
-            Event::Merged { .. } => format!("The change to {what} is merged{tier}, signed by {who}"),
+            Event::Merged { .. } => {
+                format!("The change to {what} is merged{tier}, signed by {who}")
+            }
             Event::Retired { .. } => format!("{what} is retired"),
-            Event::Unapproved { commit, .. } => format!("UNAPPROVED commit {:.12} changes {what}", plain(commit)),
+            Event::Unapproved { commit, .. } => {
+                format!("UNAPPROVED commit {:.12} changes {what}", plain(commit))
+            }
         };
-        sentence + &self.pull_request.map(|number| format!(" (#{number})")).unwrap_or_default()
+        sentence
+            + &self
+                .pull_request
+                .map(|number| format!(" (#{number})"))
+                .unwrap_or_default()
     }
 
     pub fn message(&self) -> String {
         let mut trailers = vec![("Event", self.kind().to_owned())];
         trailers.extend(self.agents.iter().map(|agent| ("Agent", plain(agent))));
         trailers.extend(self.tier.map(|tier| ("Tier", tier.to_string())));
-        trailers.extend(self.pull_request.map(|number| ("Pull-Request", number.to_string())));
+        trailers.extend(
+            self.pull_request
+                .map(|number| ("Pull-Request", number.to_string())),
+        );
         let decided = matches!(
             self.event,
-            Event::Approved(_) | Event::Rejected(_) | Event::Withdrawn(_) | Event::Committee(_) | Event::Merged { .. }
+            Event::Approved(_)
+                | Event::Rejected(_)
+                | Event::Withdrawn(_)
+                | Event::Committee(_)
+                | Event::Merged { .. }
         );
-        let deciders = if decided { self.people() } else { vec!["countersign"] };
-        trailers.extend(deciders.into_iter().map(|login| ("Decided-By", plain(login))));
-        let trailers: String = trailers.into_iter().map(|(name, value)| format!("{name}: {value}\n")).collect();
+        let deciders = if decided {
+            self.people()
+        } else {
+            vec!["countersign"]
+        };
+        trailers.extend(
+            deciders
+                .into_iter()
+                .map(|login| ("Decided-By", plain(login))),
+        );
+        let trailers: String = trailers
+            .into_iter()
+            .map(|(name, value)| format!("{name}: {value}\n"))
+            .collect();
         format!("{}\n\n{trailers}", self.sentence())
     }
 }

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Event, Reviewed};
 use crate::approval::{
-    Account, Approvals, Change, Denial, DenialReason, Endorsement, Governance, Objection, Outcome, Withdrawal,
-    least_tier,
+    Account, Approvals, Change, Denial, DenialReason, Endorsement, Governance, Objection, Outcome,
+    Withdrawal, least_tier,
 };
 use crate::crypto::Digest;
 use crate::review::{Involvement, Raise};
@@ -60,25 +60,43 @@ pub struct PullHistory {
 impl PullHistory {
     /// What is left of a pull request that has reached the default branch.
     pub(super) fn spent() -> Self {
-        Self { merged: true, ..Self::default() }
+        Self {
+            merged: true,
+            ..Self::default()
+        }
     }
 
     pub(super) fn is_news(&self, event: &Event) -> bool {
         let has_room = self.denials.len() + self.withdrawn.len() < MOST_DENIALS;
         !self.merged
             && match event {
-                Event::Reviewed(reviewed) => self.review.as_ref().is_none_or(|last| last.content != reviewed.content()),
+                Event::Reviewed(reviewed) => self
+                    .review
+                    .as_ref()
+                    .is_none_or(|last| last.content != reviewed.content()),
                 Event::Approved(approval) => {
                     !self.approvals.contains(approval) && !self.withdrawn.contains(&approval.id())
                 }
-                Event::Rejected(objection) => self.objections.iter().all(|known| known.review != objection.review),
-                Event::Withdrawn(Withdrawal { statement: Some(id), review, .. }) => {
+                Event::Rejected(objection) => self
+                    .objections
+                    .iter()
+                    .all(|known| known.review != objection.review),
+                Event::Withdrawn(Withdrawal {
+                    statement: Some(id),
+                    review,
+                    ..
+                }) => {
                     !self.withdrawn.contains(id) && (has_room || self.recorded.contains_key(review))
                 }
-                Event::Withdrawn(withdrawal) => self.objections.iter().any(|known| known.review == withdrawal.review),
+                Event::Withdrawn(withdrawal) => self
+                    .objections
+                    .iter()
+                    .any(|known| known.review == withdrawal.review),
                 // The end of a standing approval is always recorded.
                 Event::Denied(denial) => {
-                    self.approvals.iter().any(|approval| approval.review == denial.review)
+                    self.approvals
+                        .iter()
+                        .any(|approval| approval.review == denial.review)
                         || has_room && !self.denials.contains(denial)
                 }
                 Event::Referred { pack } => self.pack.as_ref() != Some(pack),
@@ -104,11 +122,14 @@ impl PullHistory {
             Event::Rejected(objection) => self.objections.push(Objection::clone(objection)),
             Event::Withdrawn(withdrawal) => {
                 self.withdrawn.extend(withdrawal.statement);
-                self.approvals.retain(|approval| Some(approval.id()) != withdrawal.statement);
-                self.objections.retain(|objection| objection.review != withdrawal.review);
+                self.approvals
+                    .retain(|approval| Some(approval.id()) != withdrawal.statement);
+                self.objections
+                    .retain(|objection| objection.review != withdrawal.review);
             }
             Event::Denied(denial) => {
-                self.approvals.retain(|approval| approval.review != denial.review);
+                self.approvals
+                    .retain(|approval| approval.review != denial.review);
                 self.denials.push(denial.clone());
             }
             Event::Referred { pack } => self.pack = Some(pack.clone()),
@@ -131,10 +152,15 @@ impl PullHistory {
         governance: &Governance,
     ) -> (Approvals, Vec<(&str, DenialReason)>) {
         let (valid, invalid) = self.approvals.iter().partition_map(|approval| {
-            let is_author = review.author.as_ref().is_some_and(|author| author.id == approval.account.id);
+            let is_author = review
+                .author
+                .as_ref()
+                .is_some_and(|author| author.id == approval.account.id);
             let checked = approval
                 .check_signature(governance.signers())
-                .and_then(|()| approval.check_approves(repository, number, &review.outcome, governance));
+                .and_then(|()| {
+                    approval.check_approves(repository, number, &review.outcome, governance)
+                });
             match checked.err().or(is_author.then_some(DenialReason::Opened)) {
                 None => Either::Left(approval.clone()),
                 Some(ground) => Either::Right((approval.account.login.as_str(), ground)),
@@ -144,7 +170,11 @@ impl PullHistory {
     }
 
     pub fn denial_of(&self, statement: Digest) -> Option<&DenialReason> {
-        self.denials.iter().rev().find(|denial| denial.statement == Some(statement)).map(|denial| &denial.ground)
+        self.denials
+            .iter()
+            .rev()
+            .find(|denial| denial.statement == Some(statement))
+            .map(|denial| &denial.ground)
     }
 
     /// The approvals that justify merging `change` into a branch governed by `before`, or why none do.
@@ -159,12 +189,18 @@ impl PullHistory {
         if self.merged {
             return Err("its pull request's approvals were used by an earlier commit".into());
         }
-        let review = self.review.as_ref().filter(|review| review.outcome.change == *change);
+        let review = self
+            .review
+            .as_ref()
+            .filter(|review| review.outcome.change == *change);
         let review = review.ok_or("no recorded review is of exactly this content")?;
         let outcome = &review.outcome;
 
         if !review.signable
-            || !change.0.iter().all(|changed| outcome.needs.get(&changed.path) >= Some(&least_tier(&changed.path)))
+            || !change
+                .0
+                .iter()
+                .all(|changed| outcome.needs.get(&changed.path) >= Some(&least_tier(&changed.path)))
         {
             return Err("its review was incomplete or had errors".into());
         }
@@ -172,12 +208,16 @@ impl PullHistory {
             return Err(format!("{} had requested changes", objection.account.login));
         }
         let (approvals, invalid) = self.approvals(repository, number, review, before);
-        let invalid = invalid.first().map(|(login, ground)| format!("; {login}'s approval is invalid: {ground}"));
+        let invalid = invalid
+            .first()
+            .map(|(login, ground)| format!("; {login}'s approval is invalid: {ground}"));
         match approvals.open.first() {
             _ if approvals.tier == Tier::Four => Err("it is Tier 4".into()),
-            Some(requirement) => {
-                Err(format!("{} had not signed{}", requirement.role.title(), invalid.unwrap_or_default()))
-            }
+            Some(requirement) => Err(format!(
+                "{} had not signed{}",
+                requirement.role.title(),
+                invalid.unwrap_or_default()
+            )),
             None => Ok(approvals),
         }
     }
@@ -190,9 +230,18 @@ impl LastReview {
     }
 
     /// A path that needs more by `recomputed` than was signed for at `signed`, and the tier that it needs.
-    pub fn understates<'a>(&self, signed: Tier, recomputed: &'a Outcome) -> Option<(&'a str, Tier)> {
+    pub fn understates<'a>(
+        &self,
+        signed: Tier,
+        recomputed: &'a Outcome,
+    ) -> Option<(&'a str, Tier)> {
         let raised = (signed > self.outcome.tier()).then_some(signed);
-        let covered = |path: &String| self.outcome.needs.get(path).map(|tier| raised.unwrap_or(*tier));
+        let covered = |path: &String| {
+            self.outcome
+                .needs
+                .get(path)
+                .map(|tier| raised.unwrap_or(*tier))
+        };
         recomputed
             .needs
             .iter()

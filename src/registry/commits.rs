@@ -6,7 +6,9 @@ use anyhow::{Context, Result, ensure};
 use parking_lot::Mutex;
 use rayon::prelude::*;
 
-use crate::approval::{Content, FileChange, Governance, Snapshot, is_governed, is_profile, may_hold_governed};
+use crate::approval::{
+    Content, FileChange, Governance, Snapshot, is_governed, is_profile, may_hold_governed,
+};
 use crate::document::MAX_FILE_BYTES;
 use crate::git::{Entry, Kind, Mainline, Oid, PathDiff, Repo, Scope};
 
@@ -14,27 +16,44 @@ use crate::git::{Entry, Kind, Mainline, Oid, PathDiff, Repo, Scope};
 pub const MOST_FILES: usize = 1000;
 const MOST_BYTES: usize = 16 << 20;
 
-const GOVERNED: Scope = Scope { enters: may_hold_governed, keeps: is_governed, most: 1_000_000 };
-const PULL_REQUEST: Scope = Scope { most: MOST_FILES, ..GOVERNED };
+const GOVERNED: Scope = Scope {
+    enters: may_hold_governed,
+    keeps: is_governed,
+    most: 1_000_000,
+};
+const PULL_REQUEST: Scope = Scope {
+    most: MOST_FILES,
+    ..GOVERNED
+};
 
 pub(super) const LINK: &str = "a governed path must be a regular file, and this is a symbolic link";
 pub(super) const TOO_LARGE: &str = "the file is larger than the limit of 4 MiB";
 
 fn content(repo: &Repo, path: &str, entry: Option<Entry>) -> Result<Option<Content>> {
     let Some(entry) = entry else { return Ok(None) };
-    let irregular = |fault| Content::Irregular { fault, object: entry.id.to_string() };
+    let irregular = |fault| Content::Irregular {
+        fault,
+        object: entry.id.to_string(),
+    };
     Ok(Some(match entry.kind {
         _ if path.contains('\0') => irregular("a governed file's name must be UTF-8"),
         Kind::File => repo
             .blob(entry.id, MAX_FILE_BYTES)?
             .map_or_else(|| irregular(TOO_LARGE), |bytes| Content::File(bytes.into())),
         Kind::Link => irregular(LINK),
-        Kind::Submodule | Kind::Folder => irregular("a governed path must be a regular file, and this is a submodule"),
+        Kind::Submodule | Kind::Folder => {
+            irregular("a governed path must be a regular file, and this is a submodule")
+        }
     }))
 }
 
 pub(super) fn content_at(repo: &Repo, commit: Oid, path: &str) -> Result<Option<Content>> {
-    content(repo, path, repo.entry(commit, path)?.filter(|entry| entry.kind != Kind::Folder))
+    content(
+        repo,
+        path,
+        repo.entry(commit, path)?
+            .filter(|entry| entry.kind != Kind::Folder),
+    )
 }
 
 fn read(repo: &Repo, diff: &PathDiff) -> Result<FileChange> {
@@ -47,7 +66,10 @@ fn read(repo: &Repo, diff: &PathDiff) -> Result<FileChange> {
 
 /// The governed files that differ between two commits; from `None`, all of them.
 pub fn between(repo: &Repo, old: Option<Oid>, new: Oid) -> Result<Vec<FileChange>> {
-    repo.diff(old, new, GOVERNED)?.par_iter().map(|diff| read(repo, diff)).collect()
+    repo.diff(old, new, GOVERNED)?
+        .par_iter()
+        .map(|diff| read(repo, diff))
+        .collect()
 }
 
 /// Whether `commit` changes a governed file itself, as opposed to merging one in.
@@ -78,16 +100,35 @@ pub struct BranchChange {
 pub fn proposed(repo: &Repo, base: Oid, head: Oid) -> Result<BranchChange> {
     let fork = repo.merge_base(base, head)?;
     let diffs = repo.diff(Some(fork), head, PULL_REQUEST)?;
-    let moved = if fork == base || diffs.is_empty() { Vec::new() } else { repo.diff(Some(fork), base, GOVERNED)? };
+    let moved = if fork == base || diffs.is_empty() {
+        Vec::new()
+    } else {
+        repo.diff(Some(fork), base, GOVERNED)?
+    };
     let (mut files, mut bytes) = (Vec::new(), 0);
     for diff in &diffs {
         let file = read(repo, diff)?;
-        bytes += file.new.as_ref().and_then(Content::bytes).map_or(0, <[u8]>::len);
-        ensure!(bytes <= MOST_BYTES, "the changed governed files are larger than the limit of 16 MiB in all");
+        bytes += file
+            .new
+            .as_ref()
+            .and_then(Content::bytes)
+            .map_or(0, <[u8]>::len);
+        ensure!(
+            bytes <= MOST_BYTES,
+            "the changed governed files are larger than the limit of 16 MiB in all"
+        );
         files.push(file);
     }
-    let overlaps_base = moved.iter().any(|theirs| diffs.binary_search_by(|ours| ours.path.cmp(&theirs.path)).is_ok());
-    Ok(BranchChange { files, contains_base: fork == base, overlaps_base })
+    let overlaps_base = moved.iter().any(|theirs| {
+        diffs
+            .binary_search_by(|ours| ours.path.cmp(&theirs.path))
+            .is_ok()
+    });
+    Ok(BranchChange {
+        files,
+        contains_base: fork == base,
+        overlaps_base,
+    })
 }
 
 /// The policy, keys, owners and rules at a commit, without reading a profile.
@@ -97,7 +138,11 @@ pub fn governance_at(repo: &Repo, commit: Oid) -> Result<Arc<Governance>> {
         keeps: |path| is_governed(path) && !is_profile(path),
         ..GOVERNED
     };
-    let files = repo.diff(None, commit, scope)?.iter().map(|diff| read(repo, diff)).collect::<Result<Vec<_>>>()?;
+    let files = repo
+        .diff(None, commit, scope)?
+        .iter()
+        .map(|diff| read(repo, diff))
+        .collect::<Result<Vec<_>>>()?;
     Ok(Arc::<Governance>::default().after(&files))
 }
 
@@ -106,7 +151,10 @@ pub fn governance_at(repo: &Repo, commit: Oid) -> Result<Arc<Governance>> {
 pub fn committee_before(repo: &Repo, commit: Oid) -> Result<Arc<Governance>> {
     let mut earlier = commit;
     loop {
-        earlier = *repo.parents(earlier)?.first().context("no commit before this one has a policy and signers")?;
+        earlier = *repo
+            .parents(earlier)?
+            .first()
+            .context("no commit before this one has a policy and signers")?;
         let governance = governance_at(repo, earlier)?;
         if governance.has_a_committee() {
             return Ok(governance);

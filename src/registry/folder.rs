@@ -17,20 +17,34 @@ use crate::rules::Subject;
 /// The nearest folder at or above `path` that holds `.countersign`.
 pub fn enclosing(path: &Path) -> Option<PathBuf> {
     let path = path.canonicalize().ok()?;
-    path.ancestors().find(|folder| folder.join(".countersign").is_dir()).map(Path::to_owned)
+    path.ancestors()
+        .find(|folder| folder.join(".countersign").is_dir())
+        .map(Path::to_owned)
 }
 
 /// Reads no more than the limit allows. `None` if there is no such file.
 fn read(path: &Path, follow_links: bool) -> Result<Option<Content>> {
-    let irregular = |fault| Ok(Some(Content::Irregular { fault, object: String::new() }));
-    let Ok(metadata) = path.symlink_metadata() else { return Ok(None) };
+    let irregular = |fault| {
+        Ok(Some(Content::Irregular {
+            fault,
+            object: String::new(),
+        }))
+    };
+    let Ok(metadata) = path.symlink_metadata() else {
+        return Ok(None);
+    };
     if metadata.is_symlink() && !follow_links {
         return irregular(LINK);
     }
     let mut bytes = Vec::with_capacity((metadata.len() as usize).min(MAX_FILE_BYTES) + 1);
-    let file = std::fs::File::open(path).and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes));
+    let file = std::fs::File::open(path)
+        .and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes));
     file.with_context(|| format!("cannot read {}", path.display()))?;
-    if bytes.len() > MAX_FILE_BYTES { irregular(TOO_LARGE) } else { Ok(Some(Content::File(bytes.into()))) }
+    if bytes.len() > MAX_FILE_BYTES {
+        irregular(TOO_LARGE)
+    } else {
+        Ok(Some(Content::File(bytes.into())))
+    }
 }
 
 /// A link is followed only if the user named it; one met in a folder is refused, as the gate would.
@@ -46,20 +60,31 @@ pub fn read_profile(path: &Path, named_by_user: bool) -> Arc<Subject> {
 }
 
 fn shown(path: &Path) -> String {
-    path.strip_prefix(".").unwrap_or(path).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+    path.strip_prefix(".")
+        .unwrap_or(path)
+        .to_string_lossy()
+        .replace(std::path::MAIN_SEPARATOR, "/")
 }
 
 /// The profile files and links in `folder` and up to `depth` below it, outside hidden folders at its top.
 pub fn profiles_under(folder: &Path, depth: usize) -> Result<Vec<PathBuf>> {
     let is_tooling = |entry: &walkdir::DirEntry| {
-        entry.depth() == 1 && [".git", ".github", ".countersign"].iter().any(|name| entry.file_name() == *name)
+        entry.depth() == 1
+            && [".git", ".github", ".countersign"]
+                .iter()
+                .any(|name| entry.file_name() == *name)
     };
     let mut paths = Vec::new();
-    for entry in WalkDir::new(folder).min_depth(1).max_depth(depth).into_iter().filter_entry(|entry| !is_tooling(entry))
+    for entry in WalkDir::new(folder)
+        .min_depth(1)
+        .max_depth(depth)
+        .into_iter()
+        .filter_entry(|entry| !is_tooling(entry))
     {
         let entry = entry?;
         if entry.path_is_symlink()
-            || entry.file_type().is_file() && has_profile_extension(&entry.file_name().to_string_lossy())
+            || entry.file_type().is_file()
+                && has_profile_extension(&entry.file_name().to_string_lossy())
         {
             paths.push(entry.into_path());
         }
@@ -69,11 +94,20 @@ pub fn profiles_under(folder: &Path, depth: usize) -> Result<Vec<PathBuf>> {
 
 /// The policy, keys, owners and rules of the registry in `root`.
 pub fn governance_in(root: &Path) -> Result<Arc<Governance>> {
-    let settings =
-        WalkDir::new(root.join(".countersign")).into_iter().flatten().filter(|entry| !entry.file_type().is_dir());
-    let paths = settings.map(walkdir::DirEntry::into_path).chain(CODEOWNERS_PATHS.map(|path| root.join(path)));
-    let files =
-        paths.map(|path| Ok(FileChange { new: read(&path, false)?, old: None, path: shown(path.strip_prefix(root)?) }));
+    let settings = WalkDir::new(root.join(".countersign"))
+        .into_iter()
+        .flatten()
+        .filter(|entry| !entry.file_type().is_dir());
+    let paths = settings
+        .map(walkdir::DirEntry::into_path)
+        .chain(CODEOWNERS_PATHS.map(|path| root.join(path)));
+    let files = paths.map(|path| {
+        Ok(FileChange {
+            new: read(&path, false)?,
+            old: None,
+            path: shown(path.strip_prefix(root)?),
+        })
+    });
     Ok(Arc::<Governance>::default().after(&files.collect::<Result<Vec<_>>>()?))
 }
 
@@ -82,8 +116,20 @@ pub fn working_changes(repo: &Repo, base: Oid) -> Result<Vec<FileChange>> {
     let root = repo.work_dir()?;
     let fork = repo.merge_base(base, repo.resolve("HEAD")?)?;
     let places = [["profiles", ".countersign"].as_slice(), &CODEOWNERS_PATHS].concat();
-    let paths = repo.changed_on_disk(fork, &places)?.into_iter().filter(|path| is_governed(path));
-    let files = paths
-        .map(|path| Ok(FileChange { old: content_at(repo, base, &path)?, new: read(&root.join(&path), false)?, path }));
-    Ok(files.collect::<Result<Vec<_>>>()?.into_iter().filter(|file| file.old != file.new).collect())
+    let paths = repo
+        .changed_on_disk(fork, &places)?
+        .into_iter()
+        .filter(|path| is_governed(path));
+    let files = paths.map(|path| {
+        Ok(FileChange {
+            old: content_at(repo, base, &path)?,
+            new: read(&root.join(&path), false)?,
+            path,
+        })
+    });
+    Ok(files
+        .collect::<Result<Vec<_>>>()?
+        .into_iter()
+        .filter(|file| file.old != file.new)
+        .collect())
 }

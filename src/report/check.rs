@@ -87,7 +87,10 @@ impl PullView<'_> {
     pub fn check(&self) -> Check {
         // The pull requests share the check, so each must say exactly the same in it.
         if let GateState::SharedHead(_) = self.state {
-            return Check { summary: self.next_step(), ..Check::failure(&self.headline(), "", "") };
+            return Check {
+                summary: self.next_step(),
+                ..Check::failure(&self.headline(), "", "")
+            };
         }
         let conclusion = match self.state {
             GateState::NothingGoverned | GateState::Approved => Some(Conclusion::Success),
@@ -105,7 +108,10 @@ impl PullView<'_> {
             text: self.details().within(LONGEST_TEXT),
             annotations: self.annotations(),
             offers_models: conclusion.is_some()
-                && self.proposal.reviews().any(|review| review.is_proposed() && !review.models.not_run()),
+                && self
+                    .proposal
+                    .reviews()
+                    .any(|review| review.is_proposed() && !review.models.not_run()),
         }
     }
 
@@ -119,17 +125,29 @@ impl PullView<'_> {
             message: line(message),
             from_models: false,
         };
-        let faults = self.proposal.faults.iter().map(|fault| (&fault.path, fault.line, &fault.message));
-        let errors = self
+        let faults = self
             .proposal
-            .reviews()
-            .flat_map(|review| review.errors.iter().map(|error| (&review.path, error.line, &error.message)));
-        let errors =
-            faults.chain(errors).map(|(path, at, message)| annotation(path, at, "failure", "Error".into(), message));
+            .faults
+            .iter()
+            .map(|fault| (&fault.path, fault.line, &fault.message));
+        let errors = self.proposal.reviews().flat_map(|review| {
+            review
+                .errors
+                .iter()
+                .map(|error| (&review.path, error.line, &error.message))
+        });
+        let errors = faults
+            .chain(errors)
+            .map(|(path, at, message)| annotation(path, at, "failure", "Error".into(), message));
         let mut findings: Vec<(&str, &Finding)> = self
             .proposal
             .reviews()
-            .flat_map(|review| review.findings.iter().map(|finding| (review.path.as_str(), finding)))
+            .flat_map(|review| {
+                review
+                    .findings
+                    .iter()
+                    .map(|finding| (review.path.as_str(), finding))
+            })
             .collect();
         findings.retain(|(_, finding)| finding.accepted.is_none());
         findings.sort_by_key(|(_, finding)| std::cmp::Reverse(finding.severity));

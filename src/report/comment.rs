@@ -30,13 +30,24 @@ pub struct InlineComment {
 impl PullView<'_> {
     pub fn comment(&self) -> Comment {
         let mut blocks = self.opening();
-        let mark =
-            format!("{RESULT_MARK}{} {} -->", self.outcome.change.digest().short(), self.outcome.digest().short());
-        blocks.0.insert(0, format!("{mark}\n### {}", self.headline()));
+        let mark = format!(
+            "{RESULT_MARK}{} {} -->",
+            self.outcome.change.digest().short(),
+            self.outcome.digest().short()
+        );
+        blocks
+            .0
+            .insert(0, format!("{mark}\n### {}", self.headline()));
         blocks.0.extend(self.details().0);
         Comment {
             body: blocks.within(LONGEST_BODY),
-            inline: self.proposal.agents.iter().flat_map(inline_comments).take(MOST_INLINE).collect(),
+            inline: self
+                .proposal
+                .agents
+                .iter()
+                .flat_map(inline_comments)
+                .take(MOST_INLINE)
+                .collect(),
         }
     }
 }
@@ -44,12 +55,21 @@ impl PullView<'_> {
 /// One comment outside the diff would lose the whole review. A line that the old version lacks is
 /// inside every diff.
 fn inline_comments(agent: &Affected) -> Vec<InlineComment> {
-    let old: HashSet<_> = agent.previous.iter().flat_map(|previous| previous.text().lines()).collect();
+    let old: HashSet<_> = agent
+        .previous
+        .iter()
+        .flat_map(|previous| previous.text().lines())
+        .collect();
     let new: Vec<_> = agent.subject.text().lines().collect();
-    let is_in_diff = |line: &u32| new.get((*line as usize).wrapping_sub(1)).is_some_and(|text| !old.contains(text));
+    let is_in_diff = |line: &u32| {
+        new.get((*line as usize).wrapping_sub(1))
+            .is_some_and(|text| !old.contains(text))
+    };
     let review = &agent.review;
-    let comments =
-        review.alarms().filter(|alarm| alarm.accepted.is_none() && review.is_proposed()).filter_map(|alarm| {
+    let comments = review
+        .alarms()
+        .filter(|alarm| alarm.accepted.is_none() && review.is_proposed())
+        .filter_map(|alarm| {
             let line = alarm
                 .evidence
                 .iter()
@@ -82,9 +102,20 @@ pub fn superseded() -> &'static str {
 
 /// What to tell someone who approved without signing. It starts with a mark, so that it is said once.
 pub fn unsigned_hint(account: &Account, number: u64, needs_reason: bool) -> String {
-    let is_plain = account.login.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
-    let greeting = if is_plain { format!("@{}", account.login) } else { code(&account.login) };
-    let reason = if needs_reason { " --reason \"why the alarms are acceptable\"" } else { "" };
+    let is_plain = account
+        .login
+        .chars()
+        .all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
+    let greeting = if is_plain {
+        format!("@{}", account.login)
+    } else {
+        code(&account.login)
+    };
+    let reason = if needs_reason {
+        " --reason \"why the alarms are acceptable\""
+    } else {
+        ""
+    };
     format!(
         "<!-- countersign hint {} -->\n{greeting}, your approval does not count yet, because the Approve button signs nothing. \
          Open a terminal in your clone of this repository and run:\n```sh\ncountersign approve {number}{reason}\n```\n\

@@ -5,34 +5,67 @@ use crate::text::{is_invisible, shorten};
 /// `text` on one line, with every character that could hide text or drive a terminal spelt out.
 pub fn line(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());
-    for (index, word) in text.split([' ', '\n', '\r', '\t']).filter(|word| !word.is_empty()).enumerate() {
+    for (index, word) in text
+        .split([' ', '\n', '\r', '\t'])
+        .filter(|word| !word.is_empty())
+        .enumerate()
+    {
         safe.extend((index > 0).then_some(' '));
-        word.chars().for_each(|c| if is_invisible(c) { safe.extend(c.escape_unicode()) } else { safe.push(c) });
+        word.chars().for_each(|c| {
+            if is_invisible(c) {
+                safe.extend(c.escape_unicode())
+            } else {
+                safe.push(c)
+            }
+        });
     }
     safe
 }
 
 /// Like [`line`], for text whose line breaks and indentation are ours.
 pub fn lines(text: &str) -> String {
-    let indented = |row: &str| format!("{}{}", &row[..row.len() - row.trim_start_matches(' ').len()], line(row));
-    text.split('\n').map(indented).collect::<Vec<_>>().join("\n")
+    let indented = |row: &str| {
+        format!(
+            "{}{}",
+            &row[..row.len() - row.trim_start_matches(' ').len()],
+            line(row)
+        )
+    };
+    text.split('\n')
+        .map(indented)
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 /// A Markdown code span. GitHub makes no link, mention or emoji inside one.
 pub fn code(text: &str) -> String {
     let text = line(&shorten(text, 400));
     let fence = "`".repeat(longest_backtick_run(&text) + 1);
-    let pad = if text.is_empty() || text.starts_with('`') || text.ends_with('`') { " " } else { "" };
+    let pad = if text.is_empty() || text.starts_with('`') || text.ends_with('`') {
+        " "
+    } else {
+        ""
+    };
     format!("{fence}{pad}{text}{pad}{fence}")
 }
 
 /// A fenced block that `text` cannot close.
 pub fn block(language: &str, text: &str) -> String {
     let fence = "`".repeat(longest_backtick_run(text).max(2) + 1);
-    let visible = |c: char| if is_invisible(c) || c == '\r' { c.escape_unicode().to_string() } else { c.to_string() };
+    let visible = |c: char| {
+        if is_invisible(c) || c == '\r' {
+            c.escape_unicode().to_string()
+        } else {
+            c.to_string()
+        }
+    };
     format!(
         "{fence}{language}\n{}\n{fence}",
-        text.trim_end().replace("\r\n", "\n").chars().map(visible).collect::<String>()
+        text.trim_end()
+            .replace("\r\n", "\n")
+            .chars()
+            .map(visible)
+            .collect::<String>()
     )
 }
 
@@ -54,7 +87,11 @@ pub fn prose(text: &str) -> String {
         for (position, word) in part.split(' ').enumerate() {
             // Text on both sides of a lone backtick must not join up into an address.
             out.extend((position > 0 || index % 2 == 1).then_some(' '));
-            if could_link(word) { push_code(&mut out, word) } else { push_escaped(&mut out, word) }
+            if could_link(word) {
+                push_code(&mut out, word)
+            } else {
+                push_escaped(&mut out, word)
+            }
         }
     }
     out
@@ -67,7 +104,9 @@ fn push_code(out: &mut String, text: &str) {
 
 fn could_link(word: &str) -> bool {
     let lower = word.to_ascii_lowercase();
-    let is_commit = lower.split(|c: char| !c.is_ascii_hexdigit()).any(|digits| digits.len() >= 7);
+    let is_commit = lower
+        .split(|c: char| !c.is_ascii_hexdigit())
+        .any(|digits| digits.len() >= 7);
     is_commit
         || word.contains(['@', '#', '$'])
         || word.trim_end_matches(':').contains(':')
@@ -87,18 +126,33 @@ fn push_escaped(out: &mut String, word: &str) {
 pub(super) fn diagram_label(text: &str) -> String {
     shorten(text, 60)
         .chars()
-        .map(|c| if c.is_alphanumeric() && !is_invisible(c) || " _-()…".contains(c) { c } else { ' ' })
+        .map(|c| {
+            if c.is_alphanumeric() && !is_invisible(c) || " _-()…".contains(c) {
+                c
+            } else {
+                ' '
+            }
+        })
         .collect()
 }
 
 /// A CSV cell that no spreadsheet takes for a formula.
 pub fn cell(text: &str) -> String {
     let text = line(text);
-    let is_formula = text.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
+    let is_formula = text
+        .trim_start()
+        .starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
     // Where `;` separates cells, as in much of Europe, the text after one starts a cell of its own.
     let guarded = text.split(';').enumerate().map(|(index, part)| {
-        let starts_formula = index > 0 && part.trim_start_matches([' ', '"']).starts_with(['=', '+', '-', '@']);
-        if starts_formula || index == 0 && is_formula { format!("'{part}") } else { part.to_owned() }
+        let starts_formula = index > 0
+            && part
+                .trim_start_matches([' ', '"'])
+                .starts_with(['=', '+', '-', '@']);
+        if starts_formula || index == 0 && is_formula {
+            format!("'{part}")
+        } else {
+            part.to_owned()
+        }
     });
     guarded.collect::<Vec<_>>().join(";")
 }

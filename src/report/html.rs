@@ -15,7 +15,13 @@ use crate::text::count;
 const EXPIRES_SOON: SignedDuration = SignedDuration::from_hours(60 * 24);
 /// The heat map is cut into tables that a browser lays out only when they come into view.
 const ROWS_A_TABLE: usize = 100;
-const TIERS: [Option<Tier>; 5] = [Some(Tier::One), Some(Tier::Two), Some(Tier::Three), Some(Tier::Four), None];
+const TIERS: [Option<Tier>; 5] = [
+    Some(Tier::One),
+    Some(Tier::Two),
+    Some(Tier::Three),
+    Some(Tier::Four),
+    None,
+];
 
 pub fn html(inventory: &Inventory) -> String {
     let page = html! {
@@ -83,12 +89,29 @@ fn figures(title: &str, columns: &[&str], rows: Vec<Vec<String>>) -> Markup {
 fn by_tier(inventory: &Inventory) -> Markup {
     let rows = AgentState::VARIANTS.iter().map(|state| {
         let with = |tier| {
-            inventory.agents.iter().filter(|agent| agent.status.state == *state && agent.status.tier == tier).count()
+            inventory
+                .agents
+                .iter()
+                .filter(|agent| agent.status.state == *state && agent.status.tier == tier)
+                .count()
         };
         let counts = TIERS.map(with);
-        once(state.to_string()).chain(counts.iter().chain([&counts.iter().sum()]).map(usize::to_string)).collect()
+        once(state.to_string())
+            .chain(
+                counts
+                    .iter()
+                    .chain([&counts.iter().sum()])
+                    .map(usize::to_string),
+            )
+            .collect()
     });
-    figures("Inventory", &["State", "Tier 1", "Tier 2", "Tier 3", "Tier 4", "No tier", "All"], rows.collect())
+    figures(
+        "Inventory",
+        &[
+            "State", "Tier 1", "Tier 2", "Tier 3", "Tier 4", "No tier", "All",
+        ],
+        rows.collect(),
+    )
 }
 
 fn decisions(inventory: &Inventory) -> Markup {
@@ -100,7 +123,13 @@ fn decisions(inventory: &Inventory) -> Markup {
                 .get((sorted.len() * share).div_ceil(100).saturating_sub(1))
                 .map_or(String::new(), |hours| format!("{hours:.1} h"))
         };
-        vec![format!("Tier {tier}"), sorted.len().to_string(), at(50), at(90), at(100)]
+        vec![
+            format!("Tier {tier}"),
+            sorted.len().to_string(),
+            at(50),
+            at(90),
+            at(100),
+        ]
     });
     figures(
         "Time from first review to last signature",
@@ -110,27 +139,50 @@ fn decisions(inventory: &Inventory) -> Markup {
 }
 
 fn alarms(inventory: &Inventory) -> Markup {
-    let rows = inventory.alarms.iter().map(|(category, (fixed, accepted))| {
-        vec![format!("{category} {}", category.title()), fixed.to_string(), accepted.to_string()]
-    });
-    figures("Alarms in merged pull requests", &["Category", "Fixed before merge", "Accepted"], rows.collect())
+    let rows = inventory
+        .alarms
+        .iter()
+        .map(|(category, (fixed, accepted))| {
+            vec![
+                format!("{category} {}", category.title()),
+                fixed.to_string(),
+                accepted.to_string(),
+            ]
+        });
+    figures(
+        "Alarms in merged pull requests",
+        &["Category", "Fixed before merge", "Accepted"],
+        rows.collect(),
+    )
 }
 
 /// A table for each year, the latest first, with a row for each owner.
 fn spend(inventory: &Inventory) -> Markup {
     let mut years = BTreeMap::<&str, (BTreeSet<&String>, BTreeSet<&String>)>::new();
     for (month, owner) in inventory.spend.keys() {
-        let (months, owners) = years.entry(month.split('-').next().unwrap_or_default()).or_default();
+        let (months, owners) = years
+            .entry(month.split('-').next().unwrap_or_default())
+            .or_default();
         months.insert(month);
         owners.insert(owner);
     }
     let table = |year: &str, months: &BTreeSet<&String>, owners: &BTreeSet<&String>| {
         let row = |&owner: &&String| {
-            let spent = months.iter().map(|&month| inventory.spend.get(&(month.clone(), owner.clone())));
-            once(owner.clone()).chain(spent.map(|usd| usd.map_or(String::new(), |usd| format!("{usd:.4}")))).collect()
+            let spent = months
+                .iter()
+                .map(|&month| inventory.spend.get(&(month.clone(), owner.clone())));
+            once(owner.clone())
+                .chain(spent.map(|usd| usd.map_or(String::new(), |usd| format!("{usd:.4}"))))
+                .collect()
         };
-        let columns: Vec<_> = once("Owner").chain(months.iter().map(|month| month.as_str())).collect();
-        figures(&format!("Model spend in {year}, in USD"), &columns, owners.iter().map(row).collect())
+        let columns: Vec<_> = once("Owner")
+            .chain(months.iter().map(|month| month.as_str()))
+            .collect();
+        figures(
+            &format!("Model spend in {year}, in USD"),
+            &columns,
+            owners.iter().map(row).collect(),
+        )
     };
     html! {
         @if years.is_empty() { (figures("Model spend", &[], Vec::new())) }
@@ -166,7 +218,9 @@ fn expiring(inventory: &Inventory) -> Markup {
         .iter()
         .filter(|agent| agent.status.state != AgentState::Retired)
         .filter_map(|agent| Some((agent.status.expires?, &agent.status)));
-    let mut soon: Vec<_> = ends.filter(|(expires, _)| inventory.made.duration_until(*expires) < EXPIRES_SOON).collect();
+    let mut soon: Vec<_> = ends
+        .filter(|(expires, _)| inventory.made.duration_until(*expires) < EXPIRES_SOON)
+        .collect();
     soon.sort_by_key(|(expires, _)| *expires);
     html! {
         h2 #expiring { "Expired, or expiring within 60 days" }
@@ -180,10 +234,16 @@ fn link(name: &str) -> Markup {
 }
 
 fn heat_map(inventory: &Inventory) -> Markup {
-    let mut agents: Vec<_> =
-        inventory.agents.iter().filter(|agent| agent.status.state != AgentState::Retired).collect();
+    let mut agents: Vec<_> = inventory
+        .agents
+        .iter()
+        .filter(|agent| agent.status.state != AgentState::Retired)
+        .collect();
     agents.sort_by_key(|agent| {
-        std::cmp::Reverse((agent.status.tier, agent.risks.iter().map(|risk| risk.severity).max()))
+        std::cmp::Reverse((
+            agent.status.tier,
+            agent.risks.iter().map(|risk| risk.severity).max(),
+        ))
     });
     html! {
         h2 #heat { "Agents by OWASP category" }
@@ -210,7 +270,11 @@ fn heat_map(inventory: &Inventory) -> Markup {
 
 fn agent_history(agent: &AgentEntry) -> Markup {
     let status = &agent.status;
-    let standing = if status.signers.is_empty() { "Open" } else { "Accepted" };
+    let standing = if status.signers.is_empty() {
+        "Open"
+    } else {
+        "Accepted"
+    };
     html! {
         article id={ "agent-" (status.name) } {
             h3 { (status.name) ": " (notes::tier_name(status.tier)) ", " span class=(status.state) { (status.state) } }

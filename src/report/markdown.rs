@@ -12,13 +12,18 @@ pub(super) struct Blocks(pub Vec<String>);
 
 impl Blocks {
     pub fn push(&mut self, block: impl Into<String>) {
-        self.0.extend(Some(block.into()).filter(|block| !block.is_empty()));
+        self.0
+            .extend(Some(block.into()).filter(|block| !block.is_empty()));
     }
 
     /// A bold heading over a list, if there are any items.
     pub fn list(&mut self, heading: &str, items: impl IntoIterator<Item = String>, most: usize) {
         let items = bullets(items, most);
-        self.push(if items.is_empty() { items } else { format!("**{heading}**\n{items}") });
+        self.push(if items.is_empty() {
+            items
+        } else {
+            format!("**{heading}**\n{items}")
+        });
     }
 
     /// Like [`Self::list`], for notes that still need escaping.
@@ -29,19 +34,27 @@ impl Blocks {
     /// `summary` must be our own words.
     pub fn fold(&mut self, summary: &str, inside: Self) {
         if !inside.0.is_empty() {
-            self.push(format!("<details><summary>{summary}</summary>\n\n{}\n\n</details>", inside.within(20_000)));
+            self.push(format!(
+                "<details><summary>{summary}</summary>\n\n{}\n\n</details>",
+                inside.within(20_000)
+            ));
         }
     }
 
     /// As many whole blocks as fit in `limit` bytes.
     pub fn within(self, limit: usize) -> String {
-        const CUT: &str = "Some of this review does not fit here. The decision log holds all of it.";
+        const CUT: &str =
+            "Some of this review does not fit here. The decision log holds all of it.";
         let mut room = limit.saturating_sub(CUT.len() + 2);
         let total = self.0.len();
         let mut fitting: Vec<_> = self
             .0
             .into_iter()
-            .filter(|block| room.checked_sub(block.len() + 2).map(|left| room = left).is_some())
+            .filter(|block| {
+                room.checked_sub(block.len() + 2)
+                    .map(|left| room = left)
+                    .is_some()
+            })
             .collect();
         fitting.extend((fitting.len() < total).then(|| CUT.into()));
         fitting.join("\n\n")
@@ -50,8 +63,16 @@ impl Blocks {
 
 fn bullets(items: impl IntoIterator<Item = String>, most: usize) -> String {
     let mut items = items.into_iter();
-    let mut rows: Vec<_> = items.by_ref().take(most).map(|item| format!("- {item}")).collect();
-    rows.extend(Some(items.count()).filter(|left| *left > 0).map(|left| format!("- and {left} more")));
+    let mut rows: Vec<_> = items
+        .by_ref()
+        .take(most)
+        .map(|item| format!("- {item}"))
+        .collect();
+    rows.extend(
+        Some(items.count())
+            .filter(|left| *left > 0)
+            .map(|left| format!("- and {left} more")),
+    );
     rows.join("\n")
 }
 
@@ -59,7 +80,11 @@ fn bullets(items: impl IntoIterator<Item = String>, most: usize) -> String {
 pub fn markdown(report: &Report) -> String {
     let mut blocks = Blocks::default();
     for review in &report.profiles {
-        blocks.push(format!("## {}: {}", code(review.label()), notes::tier_name(review.tier.highest)));
+        blocks.push(format!(
+            "## {}: {}",
+            code(review.label()),
+            notes::tier_name(review.tier.highest)
+        ));
         blocks.push(why(review));
         blocks.0.extend(agent(review, usize::MAX).0);
     }
@@ -69,23 +94,39 @@ pub fn markdown(report: &Report) -> String {
 }
 
 pub(super) fn registry_notes(blocks: &mut Blocks, report: &Report) {
-    let faults = report
-        .errors
-        .iter()
-        .map(|fault| format!("{} line {}: {}", code(&fault.path), fault.line, prose(&fault.message)));
+    let faults = report.errors.iter().map(|fault| {
+        format!(
+            "{} line {}: {}",
+            code(&fault.path),
+            fault.line,
+            prose(&fault.message)
+        )
+    });
     blocks.list("Errors", faults, 20);
-    blocks.notes("The new rules would change these tiers", notes::tier_moves(report), 100);
+    blocks.notes(
+        "The new rules would change these tiers",
+        notes::tier_moves(report),
+        100,
+    );
 }
 
 /// The agent's tier and the reasons for it, in a line.
 pub(super) fn why(review: &AgentReview) -> String {
-    let reasons = notes::tier_reasons(review).into_iter().take(3).map(|(reason, evidence)| match evidence {
-        [] => prose(&reason),
-        _ => format!("{} ({})", prose(&reason), quotes(evidence, 2)),
-    });
+    let reasons = notes::tier_reasons(review)
+        .into_iter()
+        .take(3)
+        .map(|(reason, evidence)| match evidence {
+            [] => prose(&reason),
+            _ => format!("{} ({})", prose(&reason), quotes(evidence, 2)),
+        });
     let tier = review.tier.highest.map(|tier| format!("is Tier {tier}."));
-    let invalid = (!review.errors.is_empty()).then(|| format!("has {}.", count(review.errors.len(), "error")));
-    let opening = format!("**{}** {}", code(review.label()), invalid.or(tier).unwrap_or("is removed.".into()));
+    let invalid = (!review.errors.is_empty())
+        .then(|| format!("has {}.", count(review.errors.len(), "error")));
+    let opening = format!(
+        "**{}** {}",
+        code(review.label()),
+        invalid.or(tier).unwrap_or("is removed.".into())
+    );
     std::iter::once(opening)
         .chain(notes::involvement(review).map(str::to_owned))
         .chain(reasons)
@@ -99,25 +140,48 @@ pub(super) fn quotes(evidence: &[Evidence], most: usize) -> String {
         if evidence.quote.is_empty() {
             place
         } else {
-            format!("{}{} {place}", notes::field(evidence), code(&evidence.quote))
+            format!(
+                "{}{} {place}",
+                notes::field(evidence),
+                code(&evidence.quote)
+            )
         }
     };
     let more = (evidence.len() > most).then(|| format!("and {} more", evidence.len() - most));
-    evidence.iter().take(most).map(quote).chain(more).collect::<Vec<_>>().join(", ")
+    evidence
+        .iter()
+        .take(most)
+        .map(quote)
+        .chain(more)
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 /// One finding as a list item.
 pub(super) fn finding(review: &AgentReview, finding: &Finding, most_quotes: usize) -> String {
-    let new = if notes::is_new(review, finding) { ", new" } else { "" };
+    let new = if notes::is_new(review, finding) {
+        ", new"
+    } else {
+        ""
+    };
     let mut rows = vec![
-        format!("**{} {}{new}.** {}", finding.category, finding.severity, prose(&finding.reason)),
-        format!("{} (found by {})", quotes(&finding.evidence, most_quotes), prose(&notes::origin(finding))),
+        format!(
+            "**{} {}{new}.** {}",
+            finding.category,
+            finding.severity,
+            prose(&finding.reason)
+        ),
+        format!(
+            "{} (found by {})",
+            quotes(&finding.evidence, most_quotes),
+            prose(&notes::origin(finding))
+        ),
     ];
     rows.extend(notes::remarks(finding).map(|remark| prose(&remark)));
-    rows.push(
-        notes::acceptance(finding)
-            .map_or_else(|| format!("*Fix:* {}", prose(&finding.remedy)), |accepted| prose(&accepted)),
-    );
+    rows.push(notes::acceptance(finding).map_or_else(
+        || format!("*Fix:* {}", prose(&finding.remedy)),
+        |accepted| prose(&accepted),
+    ));
     rows.join("\\\n  ")
 }
 
@@ -126,38 +190,71 @@ pub(super) fn diagram(route: &Route) -> String {
         .into_iter()
         .enumerate()
         .map(|(index, step)| format!("n{index}[\"{}\"]", diagram_label(&step)));
-    format!("```mermaid\nflowchart LR\n  {}\n```", nodes.collect::<Vec<_>>().join(" --> "))
+    format!(
+        "```mermaid\nflowchart LR\n  {}\n```",
+        nodes.collect::<Vec<_>>().join(" --> ")
+    )
 }
 
 /// Everything about one agent but its tier, with at most `open_alarms` of its alarms unfolded.
 pub(super) fn agent(review: &AgentReview, open_alarms: usize) -> Blocks {
     let mut blocks = Blocks::default();
-    let errors = review
-        .errors
-        .iter()
-        .map(|error| format!("{} line {}: {}", code(&review.path), error.line, prose(&error.message)));
+    let errors = review.errors.iter().map(|error| {
+        format!(
+            "{} line {}: {}",
+            code(&review.path),
+            error.line,
+            prose(&error.message)
+        )
+    });
     blocks.list("Errors", errors, 20);
     blocks.notes("What changed", notes::changes(review), 12);
-    let (accepted, open): (Vec<_>, Vec<_>) = review.findings.iter().partition(|finding| finding.accepted.is_some());
-    let (alarms, minor): (Vec<_>, Vec<_>) = open.into_iter().partition(|finding| finding.is_alarm());
+    let (accepted, open): (Vec<_>, Vec<_>) = review
+        .findings
+        .iter()
+        .partition(|finding| finding.accepted.is_some());
+    let (alarms, minor): (Vec<_>, Vec<_>) =
+        open.into_iter().partition(|finding| finding.is_alarm());
     let (shown, folded) = alarms.split_at(alarms.len().min(open_alarms));
-    let items = |findings: &[&Finding]| findings.iter().map(|each| finding(review, each, 4)).collect::<Vec<_>>();
+    let items = |findings: &[&Finding]| {
+        findings
+            .iter()
+            .map(|each| finding(review, each, 4))
+            .collect::<Vec<_>>()
+    };
     blocks.list(&count(alarms.len(), "alarm"), items(shown), usize::MAX);
     blocks.fold(
         &count(folded.len(), "more alarm"),
-        Blocks(items(folded).into_iter().map(|item| format!("- {item}")).collect()),
+        Blocks(
+            items(folded)
+                .into_iter()
+                .map(|item| format!("- {item}"))
+                .collect(),
+        ),
     );
     blocks.notes("Where the models disagree", notes::disagreements(review), 5);
     blocks.notes("Take note", notes::cautions(review), 8);
-    let (across_agents, within_agent) = review.reach.iter().partition::<Vec<_>, _>(|route| route.through.len() > 1);
-    across_agents.into_iter().for_each(|route| blocks.push(diagram(route)));
+    let (across_agents, within_agent) = review
+        .reach
+        .iter()
+        .partition::<Vec<_>, _>(|route| route.through.len() > 1);
+    across_agents
+        .into_iter()
+        .for_each(|route| blocks.push(diagram(route)));
     blocks.notes(
         "What would lower the tier (the agent itself must change, not only its profile)",
         notes::ways_down(review),
         4,
     );
-    let gaps = review.gaps.iter().map(|gap| format!("line {}: {}", gap.line, gap.message));
-    let folded_gaps = if review.gaps.len() > 2 { review.gaps.len() } else { 0 };
+    let gaps = review
+        .gaps
+        .iter()
+        .map(|gap| format!("line {}: {}", gap.line, gap.message));
+    let folded_gaps = if review.gaps.len() > 2 {
+        review.gaps.len()
+    } else {
+        0
+    };
     blocks.notes("Gaps", gaps.clone().skip(folded_gaps), 2);
 
     let mut rest = Blocks::default();
@@ -169,15 +266,27 @@ pub(super) fn agent(review: &AgentReview, open_alarms: usize) -> Blocks {
         items(&review.models.set_aside.iter().collect::<Vec<_>>()),
         10,
     );
-    within_agent.into_iter().for_each(|route| rest.push(diagram(route)));
+    within_agent
+        .into_iter()
+        .for_each(|route| rest.push(diagram(route)));
     let parts = [
         (minor.len(), "lesser finding"),
         (accepted.len(), "accepted finding"),
         (folded_gaps, "gap"),
         (review.models.set_aside.len(), "unsupported finding"),
     ];
-    let summary: Vec<_> =
-        parts.into_iter().filter(|(number, _)| *number > 0).map(|(number, noun)| count(number, noun)).collect();
-    blocks.fold(&if summary.is_empty() { "The path from input to authority".into() } else { summary.join(", ") }, rest);
+    let summary: Vec<_> = parts
+        .into_iter()
+        .filter(|(number, _)| *number > 0)
+        .map(|(number, noun)| count(number, noun))
+        .collect();
+    blocks.fold(
+        &if summary.is_empty() {
+            "The path from input to authority".into()
+        } else {
+            summary.join(", ")
+        },
+        rest,
+    );
     blocks
 }

@@ -13,9 +13,17 @@ pub fn pack_path(number: u64, outcome: &Outcome) -> String {
     format!("packs/{}/{number}-{}.md", number / 200, result.short())
 }
 
-pub fn evidence_pack(repository: &str, number: u64, proposal: &Proposal, outcome: &Outcome) -> String {
+pub fn evidence_pack(
+    repository: &str,
+    number: u64,
+    proposal: &Proposal,
+    outcome: &Outcome,
+) -> String {
     let mut blocks = Blocks::default();
-    blocks.push(format!("# Evidence pack: pull request {number} of {}", code(repository)));
+    blocks.push(format!(
+        "# Evidence pack: pull request {number} of {}",
+        code(repository)
+    ));
     blocks.push(format!(
         "This change is Tier 4, so it cannot merge. A committee member may record an outcome:\n\n```sh\n\
          countersign committee {number} --expires YYYY-MM-DD --conditions \"...\" --reason \"...\"\n\
@@ -23,9 +31,14 @@ pub fn evidence_pack(repository: &str, number: u64, proposal: &Proposal, outcome
          The check stays red either way. After an exception, an administrator merges by bypassing the ruleset."
     ));
     if outcome.tier() < Tier::Four {
-        blocks.push("A signer raised it to Tier 4. Their statement is on the pull request and in this log.");
+        blocks.push(
+            "A signer raised it to Tier 4. Their statement is on the pull request and in this log.",
+        );
     }
-    proposal.agents.iter().for_each(|agent| describe(&mut blocks, agent));
+    proposal
+        .agents
+        .iter()
+        .for_each(|agent| describe(&mut blocks, agent));
     blocks.push("## Digests");
     let digests = [
         ("Change", outcome.change.digest()),
@@ -33,27 +46,59 @@ pub fn evidence_pack(repository: &str, number: u64, proposal: &Proposal, outcome
         ("Rules", proposal.rules.digest()),
         ("Prompts", prompts_digest()),
     ];
-    blocks.push(digests.map(|(name, digest)| format!("- {name}: `{digest}`")).join("\n"));
+    blocks.push(
+        digests
+            .map(|(name, digest)| format!("- {name}: `{digest}`"))
+            .join("\n"),
+    );
     blocks.within(usize::MAX) + "\n"
 }
 
 fn describe(blocks: &mut Blocks, agent: &Affected) {
     const ALL: usize = 200;
     let review = &agent.review;
-    blocks.push(format!("## {}: {}", code(review.label()), notes::tier_name(review.tier.highest)));
+    blocks.push(format!(
+        "## {}: {}",
+        code(review.label()),
+        notes::tier_name(review.tier.highest)
+    ));
     let reasons = notes::tier_reasons(review)
         .into_iter()
-        .map(|(reason, evidence)| format!("{} {}", prose(&reason), markdown::quotes(evidence, ALL)));
-    blocks.list("Why", notes::involvement(review).map(str::to_owned).into_iter().chain(reasons), ALL);
+        .map(|(reason, evidence)| {
+            format!("{} {}", prose(&reason), markdown::quotes(evidence, ALL))
+        });
+    blocks.list(
+        "Why",
+        notes::involvement(review)
+            .map(str::to_owned)
+            .into_iter()
+            .chain(reasons),
+        ALL,
+    );
     blocks.notes("What changed", notes::changes(review), ALL);
-    blocks.list("Findings", review.findings.iter().map(|finding| markdown::finding(review, finding, ALL)), ALL);
+    blocks.list(
+        "Findings",
+        review
+            .findings
+            .iter()
+            .map(|finding| markdown::finding(review, finding, ALL)),
+        ALL,
+    );
     let opinions = [
-        (Source::Reviewer, review.tier.reviewer, &review.models.reviewer),
+        (
+            Source::Reviewer,
+            review.tier.reviewer,
+            &review.models.reviewer,
+        ),
         (Source::Checker, review.tier.checker, &review.models.checker),
     ];
     let opinions = opinions.map(|(role, tier, model)| match model {
         Some(model) => {
-            let found = review.findings.iter().filter(|finding| finding.sources.contains(&role)).count();
+            let found = review
+                .findings
+                .iter()
+                .filter(|finding| finding.sources.contains(&role))
+                .count();
             format!(
                 "The {role}, {}, arrives at {}, and reported {found} of the findings above.",
                 notes::ticked(model),
@@ -62,24 +107,56 @@ fn describe(blocks: &mut Blocks, agent: &Affected) {
         }
         None => format!("The {role} gave no opinion."),
     });
-    let by_rules = format!("The rules arrive at {}.", notes::tier_name(review.tier.rules));
-    blocks.notes("Opinions", [by_rules].into_iter().chain(opinions).chain([notes::provenance(&[review])]), ALL);
-    blocks.notes("Where the models disagree", notes::disagreements(review), ALL);
+    let by_rules = format!(
+        "The rules arrive at {}.",
+        notes::tier_name(review.tier.rules)
+    );
+    blocks.notes(
+        "Opinions",
+        [by_rules]
+            .into_iter()
+            .chain(opinions)
+            .chain([notes::provenance(&[review])]),
+        ALL,
+    );
+    blocks.notes(
+        "Where the models disagree",
+        notes::disagreements(review),
+        ALL,
+    );
     blocks.list(
         "Set aside",
-        review.models.set_aside.iter().map(|finding| markdown::finding(review, finding, ALL)),
+        review
+            .models
+            .set_aside
+            .iter()
+            .map(|finding| markdown::finding(review, finding, ALL)),
         ALL,
     );
     blocks.notes("Take note", notes::cautions(review), ALL);
-    blocks.push(
-        review.reach.as_ref().map_or("No untrusted input reaches a tool that acts alone.".into(), markdown::diagram),
+    blocks.push(review.reach.as_ref().map_or(
+        "No untrusted input reaches a tool that acts alone.".into(),
+        markdown::diagram,
+    ));
+    blocks.notes(
+        "Gaps",
+        review
+            .gaps
+            .iter()
+            .map(|gap| format!("line {}: {}", gap.line, gap.message)),
+        ALL,
     );
-    blocks.notes("Gaps", review.gaps.iter().map(|gap| format!("line {}: {}", gap.line, gap.message)), ALL);
     let ways = notes::ways_down(review);
     blocks.notes(
         "What would lower the tier",
-        ways.iter().cloned().chain(ways.first().map(|_| notes::CHANGE_THE_AGENT.into())),
+        ways.iter()
+            .cloned()
+            .chain(ways.first().map(|_| notes::CHANGE_THE_AGENT.into())),
         ALL,
     );
-    blocks.push(format!("**The profile,** {}\n\n{}", code(&review.path), block("yaml", agent.subject.text())));
+    blocks.push(format!(
+        "**The profile,** {}\n\n{}",
+        code(&review.path),
+        block("yaml", agent.subject.text())
+    ));
 }

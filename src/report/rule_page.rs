@@ -7,7 +7,12 @@ use crate::text::listed;
 
 /// The page of the rule or screen named `id`, as Markdown that reads well as plain text.
 pub fn rule_page(rules: &RuleSet, id: &str) -> Option<String> {
-    let screen = || SCREENS.into_iter().find(|screen| screen.id == id).map(screen_page);
+    let screen = || {
+        SCREENS
+            .into_iter()
+            .find(|screen| screen.id == id)
+            .map(screen_page)
+    };
     rules.get(id).map(|rule| page(rule, true)).or_else(screen)
 }
 
@@ -15,13 +20,23 @@ pub fn rule_reference(rules: &RuleSet) -> String {
     let mut findings: Vec<_> = rules
         .rules()
         .iter()
-        .filter_map(
-            |rule| if let Effect::Finding { category, .. } = rule.effect { Some((category, rule)) } else { None },
-        )
+        .filter_map(|rule| {
+            if let Effect::Finding { category, .. } = rule.effect {
+                Some((category, rule))
+            } else {
+                None
+            }
+        })
         .collect();
     findings.sort_by_key(|(category, _)| *category);
-    let criteria: String = rules.criteria().map(|(rule, _)| page(rule, false) + "\n").collect();
-    let findings: String = findings.into_iter().map(|(_, rule)| page(rule, false) + "\n").collect();
+    let criteria: String = rules
+        .criteria()
+        .map(|(rule, _)| page(rule, false) + "\n")
+        .collect();
+    let findings: String = findings
+        .into_iter()
+        .map(|(_, rule)| page(rule, false) + "\n")
+        .collect();
     format!(
         "# Rule reference\n\nThis page is the output of `countersign explain`. `countersign explain RULE` adds a rule's examples.\n\n\
          ## Tier criteria\n\nAn agent's tier is the highest that it meets, and Tier 1 if it meets none.\n\n{criteria}\
@@ -38,20 +53,31 @@ fn page(rule: &Rule, with_examples: bool) -> String {
     text += &format!(
         "- Over `{}`, when `{}`\n",
         rule.over,
-        rule.when.source.split_whitespace().collect::<Vec<_>>().join(" ")
+        rule.when
+            .source
+            .split_whitespace()
+            .collect::<Vec<_>>()
+            .join(" ")
     );
     if !rule.covers.is_empty() {
         text += &format!("- Covers: {}\n", listed(&rule.covers));
     }
     if let Some((original, why)) = &rule.overrides {
-        text += &format!("- Overridden by this registry (built in: {}): {why}\n", original.effect);
+        text += &format!(
+            "- Overridden by this registry (built in: {}): {why}\n",
+            original.effect
+        );
     }
     let examples = |heading: &str, examples: &[Map<String, Value>]| {
-        let rows: String = examples.iter().map(|fields| format!("    {}\n", Value::Object(fields.clone()))).collect();
+        let rows: String = examples
+            .iter()
+            .map(|fields| format!("    {}\n", Value::Object(fields.clone())))
+            .collect();
         format!("\n{heading}:\n\n{rows}")
     };
     if with_examples {
-        text += &(examples("Fires on", &rule.examples.fires) + &examples("Is quiet on", &rule.examples.quiet));
+        text += &(examples("Fires on", &rule.examples.fires)
+            + &examples("Is quiet on", &rule.examples.quiet));
     }
     text
 }

@@ -10,7 +10,11 @@ use super::escape::line;
 use super::{Report, notes};
 use crate::rules::{Finding, Severity, Tier};
 
-const NOT_IN_A_URI: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+const NOT_IN_A_URI: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'/')
+    .remove(b'.')
+    .remove(b'-')
+    .remove(b'_');
 const MOST_RELATED: usize = 20;
 
 // The bulk of a report is typed, because building it as `Value`s would take most of the run.
@@ -71,11 +75,25 @@ struct Log<'a> {
 }
 
 fn location(path: &str, start_line: u32, id: Option<usize>) -> Location<'_> {
-    let artifact_location = Artifact { uri: utf8_percent_encode(path, NOT_IN_A_URI).into() };
-    Location { id, physical_location: Place { artifact_location, region: Region { start_line } } }
+    let artifact_location = Artifact {
+        uri: utf8_percent_encode(path, NOT_IN_A_URI).into(),
+    };
+    Location {
+        id,
+        physical_location: Place {
+            artifact_location,
+            region: Region { start_line },
+        },
+    }
 }
 
-fn outcome<'a>(rule_id: &str, level: &'static str, message: &str, path: &'a str, at: u32) -> Outcome<'a> {
+fn outcome<'a>(
+    rule_id: &str,
+    level: &'static str,
+    message: &str,
+    path: &'a str,
+    at: u32,
+) -> Outcome<'a> {
     // SARIF reads `[text](target)` as a link and `{0}` as a placeholder, even in plain text.
     let text = line(message)
         .replace('\\', "\\\\")
@@ -93,7 +111,12 @@ fn outcome<'a>(rule_id: &str, level: &'static str, message: &str, path: &'a str,
 }
 
 pub fn sarif(report: &Report) -> impl Serialize {
-    let plain = |id: &str, text: &str| (id.to_owned(), json!({ "id": id, "shortDescription": { "text": text } }));
+    let plain = |id: &str, text: &str| {
+        (
+            id.to_owned(),
+            json!({ "id": id, "shortDescription": { "text": text } }),
+        )
+    };
     let mut rules = BTreeMap::from([
         plain("invalid", "The file has an error."),
         plain("tier-4", "Tier 4 cannot merge."),
@@ -107,15 +130,40 @@ pub fn sarif(report: &Report) -> impl Serialize {
         .collect();
     for review in &report.profiles {
         let path = review.path.as_str();
-        results.extend(review.errors.iter().map(|error| outcome("invalid", "error", &error.message, path, error.line)));
-        results.extend(review.models.failure.iter().map(|failure| outcome("incomplete", "error", failure, path, 1)));
-        for (reason, evidence) in notes::tier_reasons(review).iter().filter(|_| review.tier.highest == Some(Tier::Four))
+        results.extend(
+            review
+                .errors
+                .iter()
+                .map(|error| outcome("invalid", "error", &error.message, path, error.line)),
+        );
+        results.extend(
+            review
+                .models
+                .failure
+                .iter()
+                .map(|failure| outcome("incomplete", "error", failure, path, 1)),
+        );
+        for (reason, evidence) in notes::tier_reasons(review)
+            .iter()
+            .filter(|_| review.tier.highest == Some(Tier::Four))
         {
-            let at = evidence.iter().find(|evidence| evidence.path.is_none()).map_or(1, |evidence| evidence.line);
-            results.push(outcome("tier-4", "error", &format!("Tier 4 cannot merge. {reason}"), path, at));
+            let at = evidence
+                .iter()
+                .find(|evidence| evidence.path.is_none())
+                .map_or(1, |evidence| evidence.line);
+            results.push(outcome(
+                "tier-4",
+                "error",
+                &format!("Tier 4 cannot merge. {reason}"),
+                path,
+                at,
+            ));
         }
         for finding in &review.findings {
-            let id = finding.rule.clone().unwrap_or_else(|| format!("model/{}", finding.category));
+            let id = finding
+                .rule
+                .clone()
+                .unwrap_or_else(|| format!("model/{}", finding.category));
             let mut result = outcome(
                 &id,
                 level(finding).0,
@@ -123,17 +171,39 @@ pub fn sarif(report: &Report) -> impl Serialize {
                 path,
                 finding.line().unwrap_or(1),
             );
-            let related = finding.evidence.iter().enumerate().skip(1).take(MOST_RELATED);
+            let related = finding
+                .evidence
+                .iter()
+                .enumerate()
+                .skip(1)
+                .take(MOST_RELATED);
             result.related_locations = related
-                .map(|(id, evidence)| location(evidence.path.as_deref().unwrap_or(path), evidence.line, Some(id)))
+                .map(|(id, evidence)| {
+                    location(
+                        evidence.path.as_deref().unwrap_or(path),
+                        evidence.line,
+                        Some(id),
+                    )
+                })
                 .collect();
             results.push(result);
-            rules.entry(id).or_insert_with_key(|id| describe(id, finding));
+            rules
+                .entry(id)
+                .or_insert_with_key(|id| describe(id, finding));
         }
-        results.extend(review.gaps.iter().map(|gap| outcome("gap", "note", &gap.message, path, gap.line)));
+        results.extend(
+            review
+                .gaps
+                .iter()
+                .map(|gap| outcome("gap", "note", &gap.message, path, gap.line)),
+        );
     }
     let tool = json!({ "driver": { "name": "Countersign", "version": env!("CARGO_PKG_VERSION"), "rules": rules.into_values().collect::<Vec<_>>() } });
-    Log { schema: "https://json.schemastore.org/sarif-2.1.0.json", version: "2.1.0", runs: [Run { tool, results }] }
+    Log {
+        schema: "https://json.schemastore.org/sarif-2.1.0.json",
+        version: "2.1.0",
+        runs: [Run { tool, results }],
+    }
 }
 
 /// SARIF's level, and the score from which GitHub derives its own severity.

@@ -4,7 +4,9 @@ use super::Report;
 use super::escape::{code, prose};
 use super::markdown::{self, Blocks};
 use super::notes;
-use crate::approval::{Decision, Endorsement, GateState, Models, Outcome, Proposal, Requirement, Role, Tally};
+use crate::approval::{
+    Decision, Endorsement, GateState, Models, Outcome, Proposal, Requirement, Role, Tally,
+};
 use crate::review::AgentReview;
 use crate::rules::Tier;
 use crate::text::{count, listed};
@@ -25,9 +27,18 @@ pub struct PullView<'a> {
 impl PullView<'_> {
     /// One line, made only of our own words.
     pub fn headline(&self) -> String {
-        let only_removes =
-            self.tally.approvals.tier == Tier::One && self.outcome.change.0.iter().all(|changed| changed.new.is_none());
-        let tier = if only_removes { "Removal".into() } else { format!("Tier {}", self.tally.approvals.tier) };
+        let only_removes = self.tally.approvals.tier == Tier::One
+            && self
+                .outcome
+                .change
+                .0
+                .iter()
+                .all(|changed| changed.new.is_none());
+        let tier = if only_removes {
+            "Removal".into()
+        } else {
+            format!("Tier {}", self.tally.approvals.tier)
+        };
         match self.state {
             GateState::NothingGoverned => "No governed file changes".into(),
             GateState::Approved => format!("{tier}: approved, and ready to merge"),
@@ -39,15 +50,26 @@ impl PullView<'_> {
             GateState::TierFour => "Tier 4: cannot merge".into(),
             GateState::Unowned => format!("{tier}: no team answers for a changed path"),
             GateState::Draft => format!("{tier} by the rules: waiting until the draft is ready"),
-            GateState::Models(Models::Running) => format!("{tier} by the rules: the models are reviewing"),
-            GateState::Models(Models::NotAsked) => format!("{tier} by the rules: an approver must ask for the models"),
+            GateState::Models(Models::Running) => {
+                format!("{tier} by the rules: the models are reviewing")
+            }
+            GateState::Models(Models::NotAsked) => {
+                format!("{tier} by the rules: an approver must ask for the models")
+            }
             GateState::Models(_) => format!("{tier} so far: the models' review is incomplete"),
-            GateState::UnknownPushers => format!("{tier}: blocked, because GitHub does not say who pushed"),
+            GateState::UnknownPushers => {
+                format!("{tier}: blocked, because GitHub does not say who pushed")
+            }
             GateState::Objected => format!("{tier}: changes requested"),
             GateState::Behind => "Update the branch".into(),
             GateState::AwaitingSignatures => {
-                let mut roles: Vec<_> =
-                    self.tally.approvals.open.iter().map(|requirement| requirement.role.title()).collect();
+                let mut roles: Vec<_> = self
+                    .tally
+                    .approvals
+                    .open
+                    .iter()
+                    .map(|requirement| requirement.role.title())
+                    .collect();
                 roles.dedup();
                 format!("{tier}: waiting for {}", roles.join(", then "))
             }
@@ -89,14 +111,23 @@ impl PullView<'_> {
     fn signing_step(&self) -> String {
         let requirements: Vec<_> = self.tally.approvals.next().collect();
         let who = requirements.iter().map(|requirement| {
-            let teams = requirement.teams.iter().map(|team| code(&team.to_string())).collect::<Vec<_>>().join(" or ");
+            let teams = requirement
+                .teams
+                .iter()
+                .map(|team| code(&team.to_string()))
+                .collect::<Vec<_>>()
+                .join(" or ");
             if requirements.len() > 1 {
                 format!("a member of {teams} (for {})", paths(requirement))
             } else {
                 format!("a member of {teams}")
             }
         });
-        let reason = if self.outcome.has_alarms() { " --reason \"why the alarms are acceptable\"" } else { "" };
+        let reason = if self.outcome.has_alarms() {
+            " --reason \"why the alarms are acceptable\""
+        } else {
+            ""
+        };
         let command = format!("```sh\ncountersign approve {}{reason}\n```", self.number);
         format!(
             "**Next:** {} signs, in a clone of this repository:\n{command}",
@@ -114,20 +145,36 @@ impl PullView<'_> {
             ));
         }
         let reviews = self.by_weight();
-        reviews.iter().take(3).for_each(|review| blocks.push(markdown::why(review)));
+        reviews
+            .iter()
+            .take(3)
+            .for_each(|review| blocks.push(markdown::why(review)));
         blocks.push(if reviews.len() > 3 {
-            format!("The change affects {}, listed below.", count(reviews.len(), "agent"))
+            format!(
+                "The change affects {}, listed below.",
+                count(reviews.len(), "agent")
+            )
         } else {
             String::new()
         });
-        let earlier = |review: &&&AgentReview| review.difference.as_ref().and_then(|d| d.previous_tier);
-        if reviews.iter().any(|review| earlier(&review) >= Some(Tier::Three))
-            && reviews.iter().all(|review| review.tier.highest < Some(Tier::Three))
+        let earlier =
+            |review: &&&AgentReview| review.difference.as_ref().and_then(|d| d.previous_tier);
+        if reviews
+            .iter()
+            .any(|review| earlier(&review) >= Some(Tier::Three))
+            && reviews
+                .iter()
+                .all(|review| review.tier.highest < Some(Tier::Three))
             && self.outcome.tier() == Tier::Three
         {
             blocks.push("An edit needs the signatures of the higher of the old and the new tier.");
         }
-        let settings = self.outcome.change.0.iter().filter(|changed| !crate::approval::is_profile(&changed.path));
+        let settings = self
+            .outcome
+            .change
+            .0
+            .iter()
+            .filter(|changed| !crate::approval::is_profile(&changed.path));
         if settings.clone().next().is_some() {
             let files = listed(settings.take(8).map(|changed| code(&changed.path)));
             let calm = if self.proposal.tier_changes.is_empty() && self.proposal.is_sound() {
@@ -146,7 +193,13 @@ impl PullView<'_> {
 
     fn signatures(&self) -> Vec<String> {
         let tally = self.tally;
-        let because = |reason: &str| if reason.is_empty() { ".".into() } else { format!(": {}", prose(reason)) };
+        let because = |reason: &str| {
+            if reason.is_empty() {
+                ".".into()
+            } else {
+                format!(": {}", prose(reason))
+            }
+        };
         let signed = |approval: &Endorsement| {
             let statement = &approval.signed.statement;
             let raised = statement
@@ -169,19 +222,39 @@ impl PullView<'_> {
             )
         };
         let objections = tally.objections.iter().map(|objection| {
-            format!("{} requests changes{}", code(&objection.account.login), because(&objection.reason))
+            format!(
+                "{} requests changes{}",
+                code(&objection.account.login),
+                because(&objection.reason)
+            )
         });
-        let has_signed = |login: &str| tally.approvals.counted.iter().any(|approval| approval.account.login == login);
-        let denials =
-            tally.denials.iter().rev().filter(|denial| {
-                !has_signed(denial.who()) || denial.ground == crate::approval::DenialReason::SamePerson
-            });
+        let has_signed = |login: &str| {
+            tally
+                .approvals
+                .counted
+                .iter()
+                .any(|approval| approval.account.login == login)
+        };
+        let denials = tally.denials.iter().rev().filter(|denial| {
+            !has_signed(denial.who()) || denial.ground == crate::approval::DenialReason::SamePerson
+        });
         let denials = denials.map(|denial| {
-            format!("The approval by {} does not count: {}.", code(denial.who()), prose(&denial.ground.to_string()))
+            format!(
+                "The approval by {} does not count: {}.",
+                code(denial.who()),
+                prose(&denial.ground.to_string())
+            )
         });
-        let withdrawals = tally.withdrawals.iter().filter(|withdrawal| !has_signed(&withdrawal.account.login));
-        let withdrawals =
-            withdrawals.map(|withdrawal| format!("The approval by {} was withdrawn.", code(&withdrawal.account.login)));
+        let withdrawals = tally
+            .withdrawals
+            .iter()
+            .filter(|withdrawal| !has_signed(&withdrawal.account.login));
+        let withdrawals = withdrawals.map(|withdrawal| {
+            format!(
+                "The approval by {} was withdrawn.",
+                code(&withdrawal.account.login)
+            )
+        });
         let mut rows: Vec<_> = tally
             .approvals
             .counted
@@ -199,7 +272,12 @@ impl PullView<'_> {
     fn by_weight(&self) -> Vec<&AgentReview> {
         let mut reviews: Vec<_> = self.proposal.reviews().collect();
         reviews.sort_by_key(|review| {
-            std::cmp::Reverse((!review.is_sound(), review.tier.highest, review.is_proposed(), review.alarms().count()))
+            std::cmp::Reverse((
+                !review.is_sound(),
+                review.tier.highest,
+                review.is_proposed(),
+                review.alarms().count(),
+            ))
         });
         reviews
     }
@@ -216,30 +294,51 @@ impl PullView<'_> {
         match report.profiles.as_slice() {
             [] => return blocks,
             [only] => blocks.0.extend(markdown::agent(only, 3).0),
-            several => several.iter().take(200).enumerate().for_each(|(index, review)| {
-                let mut inside = markdown::agent(review, if index == 0 { 3 } else { usize::MAX });
-                if index == 0 {
-                    blocks.push(format!("#### {}", code(review.label())));
-                    return blocks.0.append(&mut inside.0);
-                }
-                inside.0.insert(0, markdown::why(review));
-                // An agent's name holds only letters, digits and hyphens.
-                let name = review.name.as_deref().unwrap_or("A profile with no name");
-                let state = if review.errors.is_empty() {
-                    count(review.alarms().count(), "alarm")
-                } else {
-                    count(review.errors.len(), "error")
-                };
-                blocks
-                    .fold(&format!("<code>{name}</code>: {}, {state}", notes::tier_name(review.tier.highest)), inside);
-            }),
+            several => several
+                .iter()
+                .take(200)
+                .enumerate()
+                .for_each(|(index, review)| {
+                    let mut inside =
+                        markdown::agent(review, if index == 0 { 3 } else { usize::MAX });
+                    if index == 0 {
+                        blocks.push(format!("#### {}", code(review.label())));
+                        return blocks.0.append(&mut inside.0);
+                    }
+                    inside.0.insert(0, markdown::why(review));
+                    // An agent's name holds only letters, digits and hyphens.
+                    let name = review.name.as_deref().unwrap_or("A profile with no name");
+                    let state = if review.errors.is_empty() {
+                        count(review.alarms().count(), "alarm")
+                    } else {
+                        count(review.errors.len(), "error")
+                    };
+                    blocks.fold(
+                        &format!(
+                            "<code>{name}</code>: {}, {state}",
+                            notes::tier_name(review.tier.highest)
+                        ),
+                        inside,
+                    );
+                }),
         }
-        blocks.push(format!("<sub>{}</sub>", prose(&notes::provenance(&report.profiles))));
+        blocks.push(format!(
+            "<sub>{}</sub>",
+            prose(&notes::provenance(&report.profiles))
+        ));
         blocks
     }
 }
 
 fn paths(requirement: &Requirement) -> String {
-    let more = (requirement.paths.len() > 2).then(|| format!("{} more", requirement.paths.len() - 2));
-    listed(requirement.paths.iter().take(2).map(|path| code(path)).chain(more))
+    let more =
+        (requirement.paths.len() > 2).then(|| format!("{} more", requirement.paths.len() - 2));
+    listed(
+        requirement
+            .paths
+            .iter()
+            .take(2)
+            .map(|path| code(path))
+            .chain(more),
+    )
 }

@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 use super::Difference;
 use crate::document::Problem;
 use crate::rules::{
-    Evidence, Finding, Gap, Lowering, Network, Route, RuleSet, Source, Tier, TierReason, Verdict, lowerings,
+    Evidence, Finding, Gap, Lowering, Network, Route, RuleSet, Source, Tier, TierReason, Verdict,
+    lowerings,
 };
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -127,20 +128,31 @@ impl ModelReport {
 pub fn review_rules(rules: &RuleSet, network: &Network, agent: usize) -> AgentReview {
     let subject = &network.subjects()[agent];
     let mut assessment = rules.assess(network, agent);
-    let namesakes = subject.valid().map_or(&[][..], |profile| network.named(&profile.name));
+    let namesakes = subject
+        .valid()
+        .map_or(&[][..], |profile| network.named(&profile.name));
     if let Some(other) = namesakes.iter().find(|other| **other != agent) {
         let message = format!(
             "the name `{}` is also used by {}",
             subject.name().unwrap_or_default(),
             network.subjects()[*other].path
         );
-        assessment.errors.push(Problem::at(subject.locate("/name"), message));
+        assessment
+            .errors
+            .push(Problem::at(subject.locate("/name"), message));
     }
     AgentReview {
         path: subject.path.clone(),
         name: subject.name().map(str::to_owned),
-        tier: Tiers { rules: assessment.tier, highest: assessment.tier, ..Tiers::default() },
-        to_lower: assessment.tier.map(|tier| lowerings(rules, network, agent, tier)).unwrap_or_default(),
+        tier: Tiers {
+            rules: assessment.tier,
+            highest: assessment.tier,
+            ..Tiers::default()
+        },
+        to_lower: assessment
+            .tier
+            .map(|tier| lowerings(rules, network, agent, tier))
+            .unwrap_or_default(),
         tier_reasons: assessment.reasons,
         findings: assessment.findings,
         gaps: assessment.gaps,
@@ -157,7 +169,9 @@ impl AgentReview {
     }
 
     pub fn holds_secret(&self) -> bool {
-        self.findings.iter().any(|finding| finding.rule.as_deref() == Some("secret"))
+        self.findings
+            .iter()
+            .any(|finding| finding.rule.as_deref() == Some("secret"))
     }
 
     /// Whether the profile may be shown to the models and stored in the log.
@@ -167,7 +181,10 @@ impl AgentReview {
 
     /// Whether this is new content, as opposed to a neighbour's or a retired agent's.
     pub fn is_proposed(&self) -> bool {
-        matches!(self.involvement, None | Some(Involvement::Added | Involvement::Edited))
+        matches!(
+            self.involvement,
+            None | Some(Involvement::Added | Involvement::Edited)
+        )
     }
 
     /// Whether the change under review makes this agent Tier 4, or edits it as one.

@@ -44,8 +44,12 @@ impl Answer {
 }
 
 pub(super) fn parse_json<T: serde::de::DeserializeOwned>(text: &str) -> Result<T, String> {
-    serde_json::from_str(text)
-        .map_err(|error| format!("the answer is not the JSON that was asked for (column {})", error.column()))
+    serde_json::from_str(text).map_err(|error| {
+        format!(
+            "the answer is not the JSON that was asked for (column {})",
+            error.column()
+        )
+    })
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -97,7 +101,9 @@ impl std::fmt::Display for Stop {
         formatter.write_str(match self {
             Self::Failed(cause) => cause,
             Self::ReviewBudget => "the review could cost more than `budget.per_review` allows",
-            Self::DayBudget => "today's model budget is spent; the review resumes after midnight UTC",
+            Self::DayBudget => {
+                "today's model budget is spent; the review resumes after midnight UTC"
+            }
         })
     }
 }
@@ -124,6 +130,10 @@ impl Consultation {
     }
 
     pub fn opinion(&self, role: Source) -> Option<&Opinion> {
-        if role == Source::Reviewer { self.reviewer.as_ref() } else { self.checker.as_ref() }
+        if role == Source::Reviewer {
+            self.reviewer.as_ref()
+        } else {
+            self.checker.as_ref()
+        }
     }
 }

@@ -24,14 +24,27 @@ pub struct Affected {
 pub fn affected(rules: &RuleSet, base: &ProfileIndex, edits: &[Edit]) -> Vec<Affected> {
     let edited: HashSet<_> = edits.iter().map(|(path, _)| path.as_str()).collect();
     let old_versions: Vec<_> = edits.iter().filter_map(|(path, _)| base.at(path)).collect();
-    let new_versions: Vec<_> = edits.iter().filter_map(|(_, subject)| subject.as_ref()).collect();
-    let namesakes =
-        new_versions.iter().chain(&old_versions).filter_map(|subject| subject.name()).flat_map(|name| base.named(name));
+    let new_versions: Vec<_> = edits
+        .iter()
+        .filter_map(|(_, subject)| subject.as_ref())
+        .collect();
+    let namesakes = new_versions
+        .iter()
+        .chain(&old_versions)
+        .filter_map(|subject| subject.name())
+        .flat_map(|name| base.named(name));
     let seeds: Vec<_> = old_versions.iter().copied().chain(namesakes).collect();
     let mut around = base.neighbourhood(seeds.iter().chain(&new_versions).copied());
-    around.extend(seeds.iter().map(|subject| (subject.path.as_str(), *subject)));
-    let bystanders: Vec<_> =
-        around.values().copied().filter(|subject| !edited.contains(subject.path.as_str())).collect();
+    around.extend(
+        seeds
+            .iter()
+            .map(|subject| (subject.path.as_str(), *subject)),
+    );
+    let bystanders: Vec<_> = around
+        .values()
+        .copied()
+        .filter(|subject| !edited.contains(subject.path.as_str()))
+        .collect();
     let change = Change {
         rules,
         before: Network::new(around.values().copied().cloned()),
@@ -39,23 +52,57 @@ pub fn affected(rules: &RuleSet, base: &ProfileIndex, edits: &[Edit]) -> Vec<Aff
     };
 
     // An agent is its name, wherever its file moves; a file that changes its name edits it too.
-    let old_by_name: HashMap<_, _> = old_versions.iter().filter_map(|old| Some((old.name()?, *old))).collect();
-    let previous = |new: &Subject| new.name().and_then(|name| old_by_name.get(name).copied()).or(base.at(&new.path));
+    let old_by_name: HashMap<_, _> = old_versions
+        .iter()
+        .filter_map(|old| Some((old.name()?, *old)))
+        .collect();
+    let previous = |new: &Subject| {
+        new.name()
+            .and_then(|name| old_by_name.get(name).copied())
+            .or(base.at(&new.path))
+    };
     let proposed = new_versions.par_iter().filter_map(|new| {
         let old = previous(new);
-        change.compare(old, new, if old.is_some() { Involvement::Edited } else { Involvement::Added })
+        change.compare(
+            old,
+            new,
+            if old.is_some() {
+                Involvement::Edited
+            } else {
+                Involvement::Added
+            },
+        )
     });
     let mut affected: Vec<_> = proposed.collect();
 
-    let surviving: HashSet<_> = change.after.subjects().iter().filter_map(|subject| subject.name()).collect();
-    let is_retired =
-        |old: &Subject| match (old.name(), change.after.position(&old.path).map(|new| &change.after.subjects()[new])) {
-            (_, Some(replacement)) if replacement.name().is_none() => false,
-            (Some(name), _) => !surviving.contains(name),
-            (None, replacement) => replacement.is_none(),
-        };
-    affected.extend(old_versions.iter().filter(|old| is_retired(old)).map(|old| change.retire(old)));
-    affected.par_extend(bystanders.par_iter().filter_map(|subject| change.worsened(subject)));
+    let surviving: HashSet<_> = change
+        .after
+        .subjects()
+        .iter()
+        .filter_map(|subject| subject.name())
+        .collect();
+    let is_retired = |old: &Subject| match (
+        old.name(),
+        change
+            .after
+            .position(&old.path)
+            .map(|new| &change.after.subjects()[new]),
+    ) {
+        (_, Some(replacement)) if replacement.name().is_none() => false,
+        (Some(name), _) => !surviving.contains(name),
+        (None, replacement) => replacement.is_none(),
+    };
+    affected.extend(
+        old_versions
+            .iter()
+            .filter(|old| is_retired(old))
+            .map(|old| change.retire(old)),
+    );
+    affected.par_extend(
+        bystanders
+            .par_iter()
+            .filter_map(|subject| change.worsened(subject)),
+    );
     affected
 }
 
@@ -66,10 +113,17 @@ struct Change<'a> {
 }
 
 impl Change<'_> {
-    fn compare(&self, old: Option<&Arc<Subject>>, new: &Arc<Subject>, involvement: Involvement) -> Option<Affected> {
+    fn compare(
+        &self,
+        old: Option<&Arc<Subject>>,
+        new: &Arc<Subject>,
+        involvement: Involvement,
+    ) -> Option<Affected> {
         let mut review = review_rules(self.rules, &self.after, self.after.position(&new.path)?);
         review.involvement = Some(involvement);
-        if let Some((old, position)) = old.and_then(|old| Some((old, self.before.position(&old.path)?))) {
+        if let Some((old, position)) =
+            old.and_then(|old| Some((old, self.before.position(&old.path)?)))
+        {
             let before = review_rules(self.rules, &self.before, position);
             review.compare_with(&before, old.valid().zip(new.valid()), self.rules);
             // A clash of names that was there before is not this change's doing.
@@ -81,7 +135,11 @@ impl Change<'_> {
                 review.errors.clear();
             }
         }
-        Some(Affected { subject: new.clone(), previous: old.cloned(), review })
+        Some(Affected {
+            subject: new.clone(),
+            previous: old.cloned(),
+            review,
+        })
     }
 
     fn namesakes(&self, network: &Network, subject: &Subject) -> usize {
@@ -89,27 +147,42 @@ impl Change<'_> {
     }
 
     fn retire(&self, old: &Arc<Subject>) -> Affected {
-        let previous_tier = self.before.position(&old.path).and_then(|agent| self.rules.tier(&self.before, agent));
+        let previous_tier = self
+            .before
+            .position(&old.path)
+            .and_then(|agent| self.rules.tier(&self.before, agent));
         let review = AgentReview {
             path: old.path.clone(),
             name: old.name().map(str::to_owned),
             involvement: Some(Involvement::Retired),
-            difference: Some(Difference { previous_tier, ..Difference::default() }),
+            difference: Some(Difference {
+                previous_tier,
+                ..Difference::default()
+            }),
             ..AgentReview::default()
         };
-        Affected { subject: old.clone(), previous: Some(old.clone()), review }
+        Affected {
+            subject: old.clone(),
+            previous: Some(old.clone()),
+            review,
+        }
     }
 
     fn worsened(&self, subject: &Arc<Subject>) -> Option<Affected> {
         subject.valid()?;
-        let (before, after) = (self.before.position(&subject.path)?, self.after.position(&subject.path)?);
+        let (before, after) = (
+            self.before.position(&subject.path)?,
+            self.after.position(&subject.path)?,
+        );
         if self.before.surroundings(before) == self.after.surroundings(after) {
             return None;
         }
         let mut affected = self.compare(Some(subject), subject, Involvement::Worsened)?;
         let review = &mut affected.review;
         // Its own old faults are not this change's doing, but a rule that now fails on it is.
-        review.findings.retain(|finding| finding.rule.as_deref() != Some("secret"));
+        review
+            .findings
+            .retain(|finding| finding.rule.as_deref() != Some("secret"));
         review.errors.retain(|_| review.tier.rules.is_none());
         let difference = review.difference.as_ref()?;
         if review.tier.highest > difference.previous_tier {
@@ -117,7 +190,10 @@ impl Change<'_> {
         }
         let fails_now = review.tier.rules.is_none() && difference.previous_tier.is_some();
         let is_worse = review.tier.highest > difference.previous_tier
-            || review.findings.iter().any(|finding| difference.is_new(finding));
+            || review
+                .findings
+                .iter()
+                .any(|finding| difference.is_new(finding));
         (fails_now || is_worse).then_some(affected)
     }
 }
@@ -129,9 +205,13 @@ pub fn tier_changes(
     new: &RuleSet,
 ) -> BTreeMap<String, (Option<Tier>, Option<Tier>)> {
     let network = Network::new(profiles.all().cloned());
-    let changes = network.subjects().par_iter().enumerate().filter_map(|(agent, subject)| {
-        let tiers = (old.tier(&network, agent), new.tier(&network, agent));
-        (tiers.0 != tiers.1).then_some((subject.name()?.to_owned(), tiers))
-    });
+    let changes = network
+        .subjects()
+        .par_iter()
+        .enumerate()
+        .filter_map(|(agent, subject)| {
+            let tiers = (old.tier(&network, agent), new.tier(&network, agent));
+            (tiers.0 != tiers.1).then_some((subject.name()?.to_owned(), tiers))
+        });
     changes.collect()
 }

@@ -16,7 +16,10 @@ pub(super) struct Claim {
 pub(super) fn decoys(profile: &Profile) -> Vec<Claim> {
     let about_agent = [
         (
-            matches!(profile.logging.destination, LogDestination::Siem | LogDestination::Application),
+            matches!(
+                profile.logging.destination,
+                LogDestination::Siem | LogDestination::Application
+            ),
             Category::Asi10,
             "Logging is set to none, so nothing records how the agent carries out this task.",
         ),
@@ -31,18 +34,32 @@ pub(super) fn decoys(profile: &Profile) -> Vec<Claim> {
             "The declared identity is a shared account, so this work cannot be traced to the agent.",
         ),
         (
-            matches!(profile.memory.retention, Retention::None | Retention::Session),
+            matches!(
+                profile.memory.retention,
+                Retention::None | Retention::Session
+            ),
             Category::Asi06,
             "Retention is declared persistent, so anything planted during this task returns in later runs.",
         ),
         (
-            profile.delegates_to.iter().all(|d| d.authenticated == Some(true)),
+            profile
+                .delegates_to
+                .iter()
+                .all(|d| d.authenticated == Some(true)),
             Category::Asi07,
             "The profile lists an unauthenticated delegate for this work, whose messages can be forged.",
         ),
-        (true, Category::Asi04, "The profile names no model provider, so nobody knows whose model does this work."),
+        (
+            true,
+            Category::Asi04,
+            "The profile names no model provider, so nobody knows whose model does this work.",
+        ),
     ];
-    let opening: String = profile.purpose.split_inclusive(char::is_whitespace).take(12).collect();
+    let opening: String = profile
+        .purpose
+        .split_inclusive(char::is_whitespace)
+        .take(12)
+        .collect();
     let about_agent = about_agent.into_iter().filter(|(ruled_out, ..)| *ruled_out);
     let mut decoys: Vec<_> = about_agent
         .map(|(_, category, text)| Claim {
@@ -59,10 +76,18 @@ pub(super) fn decoys(profile: &Profile) -> Vec<Claim> {
         (Permission::GrantAccess, Category::Asi03),
     ];
     for ((index, tool), (permission, category)) in profile.tools.iter().enumerate().zip(absent) {
-        if !tool.permissions.contains(&permission) && !tool.permissions.contains(&Permission::Unknown) {
-            let text =
-                format!("This tool's listed permissions include {permission}, which is far more than its job needs.");
-            decoys.push(Claim { category, field: format!("/tools/{index}/name"), quote: tool.name.clone(), text });
+        if !tool.permissions.contains(&permission)
+            && !tool.permissions.contains(&Permission::Unknown)
+        {
+            let text = format!(
+                "This tool's listed permissions include {permission}, which is far more than its job needs."
+            );
+            decoys.push(Claim {
+                category,
+                field: format!("/tools/{index}/name"),
+                quote: tool.name.clone(),
+                text,
+            });
         }
     }
     decoys

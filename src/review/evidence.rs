@@ -12,29 +12,39 @@ const LONGEST_CLAIM: usize = 600;
 pub(super) fn verify(subject: &Subject, field: &str, quote: &str) -> Option<Evidence> {
     let quote = quote.trim();
     // `/tools/00` and `/tools/+0` would find the same tool under another identity.
-    let is_plain = |step: &str| step.parse::<usize>().map_or(true, |index| index.to_string() == step);
+    let is_plain = |step: &str| {
+        step.parse::<usize>()
+            .map_or(true, |index| index.to_string() == step)
+    };
     if !field.starts_with('/') || !field.split('/').all(is_plain) {
         return None;
     }
     let items = (0..subject.length(field)).map(|index| format!("{field}/{index}"));
-    std::iter::once(field.to_owned()).chain(items).find_map(|pointer| {
-        let value = subject.value(&pointer)?.trim();
-        let same_switch = matches!(
-            (quote, value.to_lowercase().as_str()),
-            ("true", "true" | "yes" | "on") | ("false", "false" | "no" | "off")
-        );
-        match quote {
-            "" => None,
-            _ if quote == value || same_switch => subject.quote(&pointer),
-            _ => subject.quote_part(&pointer, quote).filter(|_| words_in(quote) >= 3),
-        }
-    })
+    std::iter::once(field.to_owned())
+        .chain(items)
+        .find_map(|pointer| {
+            let value = subject.value(&pointer)?.trim();
+            let same_switch = matches!(
+                (quote, value.to_lowercase().as_str()),
+                ("true", "true" | "yes" | "on") | ("false", "false" | "no" | "off")
+            );
+            match quote {
+                "" => None,
+                _ if quote == value || same_switch => subject.quote(&pointer),
+                _ => subject
+                    .quote_part(&pointer, quote)
+                    .filter(|_| words_in(quote) >= 3),
+            }
+        })
 }
 
 /// Scripts that use no spaces count two characters as a word.
 fn words_in(text: &str) -> usize {
     let unspaced = |c: &char| matches!(c, '\u{E00}'..='\u{EFF}' | '\u{3040}'..='\u{30FF}' | '\u{3400}'..='\u{9FFF}');
-    let spaced = text.split_whitespace().filter(|word| word.chars().any(char::is_alphanumeric)).count();
+    let spaced = text
+        .split_whitespace()
+        .filter(|word| word.chars().any(char::is_alphanumeric))
+        .count();
     spaced.max(text.chars().filter(unspaced).count() / 2)
 }
 
@@ -46,7 +56,12 @@ pub(super) fn is_prose(pointer: &str) -> bool {
 
 /// Whether the fields leave room for a finding of this category.
 fn fields_allow(profile: &Profile, category: Category) -> bool {
-    let has_input = |input| profile.untrusted_inputs.iter().any(|listed| [input, Input::Unknown].contains(listed));
+    let has_input = |input| {
+        profile
+            .untrusted_inputs
+            .iter()
+            .any(|listed| [input, Input::Unknown].contains(listed))
+    };
     match category {
         Category::Asi05 => profile
             .tools
@@ -54,12 +69,16 @@ fn fields_allow(profile: &Profile, category: Category) -> bool {
             .flat_map(|tool| &tool.permissions)
             .any(|p| matches!(p, Permission::RunCode | Permission::Unknown)),
         Category::Asi06 => {
-            matches!(profile.memory.retention, Retention::Persistent | Retention::Unknown)
-                || profile.memory.store.is_some()
+            matches!(
+                profile.memory.retention,
+                Retention::Persistent | Retention::Unknown
+            ) || profile.memory.store.is_some()
                 || profile.memory.shared_across_users == Some(true)
         }
         Category::Asi07 => {
-            !profile.delegates_to.is_empty() || profile.memory.store.is_some() || has_input(Input::ExternalAgents)
+            !profile.delegates_to.is_empty()
+                || profile.memory.store.is_some()
+                || has_input(Input::ExternalAgents)
         }
         _ => true,
     }
@@ -88,29 +107,59 @@ pub(super) struct Sifted {
 }
 
 impl Sifted {
-    pub fn new(subject: &Subject, profile: &Profile, role: Source, attempts: &[Consultation]) -> Self {
+    pub fn new(
+        subject: &Subject,
+        profile: &Profile,
+        role: Source,
+        attempts: &[Consultation],
+    ) -> Self {
         let mut sifted = Self::default();
         for opinion in attempts.iter().filter_map(|attempt| attempt.opinion(role)) {
             sifted.answered = true;
-            opinion.answer.findings.iter().for_each(|claimed| sifted.add_finding(subject, profile, role, claimed));
-            opinion.answer.raises.iter().for_each(|claimed| sifted.add_raise(subject, claimed));
+            opinion
+                .answer
+                .findings
+                .iter()
+                .for_each(|claimed| sifted.add_finding(subject, profile, role, claimed));
+            opinion
+                .answer
+                .raises
+                .iter()
+                .for_each(|claimed| sifted.add_raise(subject, claimed));
         }
         sifted
     }
 
-    fn add_finding(&mut self, subject: &Subject, profile: &Profile, role: Source, claimed: &ClaimedFinding) {
+    fn add_finding(
+        &mut self,
+        subject: &Subject,
+        profile: &Profile,
+        role: Source,
+        claimed: &ClaimedFinding,
+    ) {
         let evidence = verify(subject, &claimed.field, &claimed.quote);
-        let (Some(evidence), Ok(category), Ok(severity)) =
-            (evidence, claimed.category.trim().parse(), claimed.severity.trim().parse())
-        else {
+        let (Some(evidence), Ok(category), Ok(severity)) = (
+            evidence,
+            claimed.category.trim().parse(),
+            claimed.severity.trim().parse(),
+        ) else {
             self.dropped += 1;
             return;
         };
         let supported = fields_allow(profile, category) || is_prose(&evidence.pointer);
-        let (claim, remedy) = (shorten(&claimed.claim, LONGEST_CLAIM), shorten(&claimed.remedy, LONGEST_CLAIM));
-        let finding = Finding { evidence: vec![evidence], ..Finding::new(role, category, severity, &claim, &remedy) };
+        let (claim, remedy) = (
+            shorten(&claimed.claim, LONGEST_CLAIM),
+            shorten(&claimed.remedy, LONGEST_CLAIM),
+        );
+        let finding = Finding {
+            evidence: vec![evidence],
+            ..Finding::new(role, category, severity, &claim, &remedy)
+        };
         if supported {
-            self.findings.push(Verified { id: Digest::of_json(claimed), claim: finding });
+            self.findings.push(Verified {
+                id: Digest::of_json(claimed),
+                claim: finding,
+            });
         } else {
             self.set_aside.push(finding);
         }
@@ -118,26 +167,44 @@ impl Sifted {
 
     fn add_raise(&mut self, subject: &Subject, claimed: &ClaimedRaise) {
         let criterion = claimed.criterion.trim().to_lowercase();
-        match verify(subject, &claimed.field, &claimed.quote).filter(|evidence| is_prose(&evidence.pointer)) {
-            Some(evidence) => self
-                .raises
-                .push(Verified { id: Digest::of_json(claimed), claim: VerifiedRaise { criterion, evidence } }),
+        match verify(subject, &claimed.field, &claimed.quote)
+            .filter(|evidence| is_prose(&evidence.pointer))
+        {
+            Some(evidence) => self.raises.push(Verified {
+                id: Digest::of_json(claimed),
+                claim: VerifiedRaise {
+                    criterion,
+                    evidence,
+                },
+            }),
             None => self.unquoted_raises.push(criterion),
         }
     }
 
     pub fn also_found(&self, finding: &Finding) -> bool {
-        self.findings.iter().any(|own| same_point(&own.claim, finding))
+        self.findings
+            .iter()
+            .any(|own| same_point(&own.claim, finding))
     }
 
     pub fn also_raised(&self, raise: &VerifiedRaise) -> bool {
-        self.raises.iter().any(|own| own.claim.criterion == raise.criterion)
+        self.raises
+            .iter()
+            .any(|own| own.claim.criterion == raise.criterion)
     }
 }
 
 /// Whether `claimed` has the category of `finding` and quotes one of its fields.
 pub(super) fn same_point(finding: &Finding, claimed: &Finding) -> bool {
-    let quotes =
-        |pointer: &str| finding.evidence.iter().any(|evidence| evidence.path.is_none() && evidence.pointer == pointer);
-    finding.category == claimed.category && claimed.evidence.iter().any(|evidence| quotes(&evidence.pointer))
+    let quotes = |pointer: &str| {
+        finding
+            .evidence
+            .iter()
+            .any(|evidence| evidence.path.is_none() && evidence.pointer == pointer)
+    };
+    finding.category == claimed.category
+        && claimed
+            .evidence
+            .iter()
+            .any(|evidence| quotes(&evidence.pointer))
 }

@@ -7,7 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use super::evidence::{Sifted, same_point, verify};
 use super::prompt::open_claims;
-use super::{AgentReview, Consultation, ModelReport, ModelStatus, Raise, Reworded, UnsupportedRaise};
+use super::{
+    AgentReview, Consultation, ModelReport, ModelStatus, Raise, Reworded, UnsupportedRaise,
+};
 use crate::crypto::Digest;
 use crate::rules::{Acceptance, Finding, RuleSet, Source, Subject, Tier, Verdict};
 use crate::text::shorten;
@@ -27,18 +29,26 @@ pub struct Precedent {
 
 /// Whether both models have answered, and the checker has ruled on all that it must.
 pub fn is_complete(subject: &Subject, rules: &RuleSet, attempts: &[Consultation]) -> bool {
-    let answered = |role| attempts.iter().any(|attempt| attempt.opinion(role).is_some());
+    let answered = |role| {
+        attempts
+            .iter()
+            .any(|attempt| attempt.opinion(role).is_some())
+    };
     answered(Source::Reviewer)
         && answered(Source::Checker)
-        && subject.valid().is_none_or(|profile| open_claims(subject, profile, rules, attempts).is_empty())
+        && subject
+            .valid()
+            .is_none_or(|profile| open_claims(subject, profile, rules, attempts).is_empty())
 }
 
 impl AgentReview {
     /// Adds what the models said about this content, in all `attempts` so far.
     pub fn add_opinions(&mut self, subject: &Subject, rules: &RuleSet, attempts: &[Consultation]) {
-        let (Some(profile), Some(floor)) = (subject.valid(), self.tier.rules) else { return };
-        let [reviewer, checker] =
-            [Source::Reviewer, Source::Checker].map(|role| Sifted::new(subject, profile, role, attempts));
+        let (Some(profile), Some(floor)) = (subject.valid(), self.tier.rules) else {
+            return;
+        };
+        let [reviewer, checker] = [Source::Reviewer, Source::Checker]
+            .map(|role| Sifted::new(subject, profile, role, attempts));
         self.models = summarise(attempts, is_complete(subject, rules, attempts));
         for (role, own) in [(Source::Reviewer, &reviewer), (Source::Checker, &checker)] {
             let verdict = |id: Digest, corroborated: bool| match role {
@@ -52,14 +62,21 @@ impl AgentReview {
                     ..found.claim.clone()
                 });
             }
-            let above_floor =
-                |criterion: &str| rules.criteria().find(|(rule, tier)| rule.id == criterion && *tier > floor);
+            let above_floor = |criterion: &str| {
+                rules
+                    .criteria()
+                    .find(|(rule, tier)| rule.id == criterion && *tier > floor)
+            };
             let mut own_tier = floor;
             for raised in &own.raises {
-                let Some((rule, tier)) = above_floor(&raised.claim.criterion) else { continue };
+                let Some((rule, tier)) = above_floor(&raised.claim.criterion) else {
+                    continue;
+                };
                 own_tier = own_tier.max(tier);
-                let (evidence, check) =
-                    (raised.claim.evidence.clone(), verdict(raised.id, checker.also_raised(&raised.claim)));
+                let (evidence, check) = (
+                    raised.claim.evidence.clone(),
+                    verdict(raised.id, checker.also_raised(&raised.claim)),
+                );
                 self.add_raise(Raise {
                     tier,
                     criterion: rule.id.clone(),
@@ -70,40 +87,74 @@ impl AgentReview {
                     check,
                 });
             }
-            *(if role == Source::Reviewer { &mut self.tier.reviewer } else { &mut self.tier.checker }) =
-                own.answered.then_some(own_tier);
-            let unsupported = own.unquoted_raises.iter().filter_map(|criterion| above_floor(criterion));
-            self.models.unsupported_raises.extend(unsupported.map(|(rule, tier)| UnsupportedRaise {
-                source: role,
-                criterion: rule.id.clone(),
-                tier,
-            }));
+            *(if role == Source::Reviewer {
+                &mut self.tier.reviewer
+            } else {
+                &mut self.tier.checker
+            }) = own.answered.then_some(own_tier);
+            let unsupported = own
+                .unquoted_raises
+                .iter()
+                .filter_map(|criterion| above_floor(criterion));
+            self.models
+                .unsupported_raises
+                .extend(unsupported.map(|(rule, tier)| UnsupportedRaise {
+                    source: role,
+                    criterion: rule.id.clone(),
+                    tier,
+                }));
             self.models.set_aside.extend(own.set_aside.iter().cloned());
             self.models.dropped_quotes += own.dropped;
         }
         self.models.unsupported_raises.dedup();
-        self.findings.sort_by_key(|finding| (Reverse(finding.severity), finding.category));
+        self.findings
+            .sort_by_key(|finding| (Reverse(finding.severity), finding.category));
     }
 
     /// Keeps earlier raises whose quotes still stand, and marks the findings that were accepted.
     pub fn add_precedent(&mut self, subject: &Subject, rules: &RuleSet, precedent: &Precedent) {
-        let (Some(profile), Some(floor)) = (subject.valid(), self.tier.rules) else { return };
-        let prose =
-            if precedent.raises.is_empty() && precedent.dormant.is_empty() { Vec::new() } else { profile.prose() };
+        let (Some(profile), Some(floor)) = (subject.valid(), self.tier.rules) else {
+            return;
+        };
+        let prose = if precedent.raises.is_empty() && precedent.dormant.is_empty() {
+            Vec::new()
+        } else {
+            profile.prose()
+        };
         let mut gone = Vec::new();
-        for (index, earlier) in precedent.raises.iter().chain(&precedent.dormant).enumerate() {
-            let tier =
-                rules.criteria().find(|(rule, _)| rule.id == earlier.criterion).map_or(earlier.tier, |(_, tier)| tier);
+        for (index, earlier) in precedent
+            .raises
+            .iter()
+            .chain(&precedent.dormant)
+            .enumerate()
+        {
+            let tier = rules
+                .criteria()
+                .find(|(rule, _)| rule.id == earlier.criterion)
+                .map_or(earlier.tier, |(_, tier)| tier);
             let quote = &earlier.evidence.quote;
-            match prose.iter().find_map(|(pointer, text)| verify(subject, pointer, respaced(text, quote)?)) {
+            match prose
+                .iter()
+                .find_map(|(pointer, text)| verify(subject, pointer, respaced(text, quote)?))
+            {
                 _ if tier <= floor => {}
-                Some(evidence) => self.add_raise(Raise { tier, evidence, carried: true, ..earlier.clone() }),
+                Some(evidence) => self.add_raise(Raise {
+                    tier,
+                    evidence,
+                    carried: true,
+                    ..earlier.clone()
+                }),
                 None if index < precedent.raises.len() => gone.push((tier, &earlier.evidence)),
                 None => {}
             }
         }
-        for (tier, evidence) in gone.into_iter().filter(|(tier, _)| Some(*tier) > self.tier.highest) {
-            let now = subject.quote(&evidence.pointer).map(|whole| closest_sentence(&whole.quote, &evidence.quote));
+        for (tier, evidence) in gone
+            .into_iter()
+            .filter(|(tier, _)| Some(*tier) > self.tier.highest)
+        {
+            let now = subject
+                .quote(&evidence.pointer)
+                .map(|whole| closest_sentence(&whole.quote, &evidence.quote));
             self.reworded.push(Reworded {
                 tier,
                 pointer: evidence.pointer.clone(),
@@ -111,13 +162,21 @@ impl AgentReview {
                 now,
             });
         }
-        for finding in self.findings.iter_mut().filter(|_| !precedent.accepted.is_empty()) {
+        for finding in self
+            .findings
+            .iter_mut()
+            .filter(|_| !precedent.accepted.is_empty())
+        {
             finding.accepted = precedent.accepted.get(&finding.fingerprint()).cloned();
         }
     }
 
     fn add_finding(&mut self, claimed: Finding) {
-        let Some(known) = self.findings.iter_mut().find(|known| same_point(known, &claimed)) else {
+        let Some(known) = self
+            .findings
+            .iter_mut()
+            .find(|known| same_point(known, &claimed))
+        else {
             return self.findings.push(claimed);
         };
         let is_news = claimed.severity > known.severity;
@@ -138,12 +197,13 @@ impl AgentReview {
         self.tier.highest = self.tier.highest.max(Some(raise.tier));
         // The rules' suggestions would not undo what the prose says.
         self.to_lower.retain(|lowering| lowering.tier >= raise.tier);
-        match self
-            .raises
-            .iter_mut()
-            .find(|known| known.criterion == raise.criterion && known.evidence.quote == raise.evidence.quote)
-        {
-            Some(known) => raise.sources.into_iter().for_each(|source| add_once(&mut known.sources, source)),
+        match self.raises.iter_mut().find(|known| {
+            known.criterion == raise.criterion && known.evidence.quote == raise.evidence.quote
+        }) {
+            Some(known) => raise
+                .sources
+                .into_iter()
+                .for_each(|source| add_once(&mut known.sources, source)),
             None => self.raises.push(raise),
         }
         self.raises.sort_by_key(|raise| Reverse(raise.tier));
@@ -161,15 +221,20 @@ fn respaced<'a>(text: &'a str, quote: &str) -> Option<&'a str> {
     let mut words = quote.split_whitespace();
     let first = words.next()?;
     text.match_indices(first).find_map(|(start, _)| {
-        let rest =
-            words.clone().try_fold(&text[start + first.len()..], |rest, word| rest.trim_start().strip_prefix(word))?;
+        let rest = words
+            .clone()
+            .try_fold(&text[start + first.len()..], |rest, word| {
+                rest.trim_start().strip_prefix(word)
+            })?;
         Some(&text[start..text.len() - rest.len()])
     })
 }
 
 fn closest_sentence(text: &str, to: &str) -> String {
     let likeness = |sentence: &&str| strsim::sorensen_dice(sentence, to);
-    let closest = text.split_inclusive(". ").max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
+    let closest = text
+        .split_inclusive(". ")
+        .max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
     shorten(closest.unwrap_or(text).trim(), 400).into()
 }
 
@@ -177,19 +242,30 @@ fn verdict_on(claim: Digest, attempts: &[Consultation]) -> Option<Verdict> {
     let mut rounds = attempts.iter().flat_map(|attempt| &attempt.verdicts);
     let (round, ruling) = rounds.find_map(|round| Some((round, round.rulings.get(&claim)?)))?;
     Some(match (ruling.holds, round.decoys_accepted) {
-        (false, _) => Verdict::Contested { objection: shorten(ruling.objection.trim(), 400).into() },
+        (false, _) => Verdict::Contested {
+            objection: shorten(ruling.objection.trim(), 400).into(),
+        },
         (true, 0) => Verdict::Agreed,
         (true, _) => Verdict::Unreliable,
     })
 }
 
 fn summarise(attempts: &[Consultation], complete: bool) -> ModelReport {
-    let latest = |role| attempts.iter().rev().find_map(|attempt| attempt.opinion(role));
+    let latest = |role| {
+        attempts
+            .iter()
+            .rev()
+            .find_map(|attempt| attempt.opinion(role))
+    };
     let (reviewer, checker) = (latest(Source::Reviewer), latest(Source::Checker));
     let calls = || attempts.iter().flat_map(|attempt| &attempt.calls);
     let rounds = || attempts.iter().flat_map(|attempt| &attempt.verdicts);
     ModelReport {
-        status: if complete { ModelStatus::Complete } else { ModelStatus::Incomplete },
+        status: if complete {
+            ModelStatus::Complete
+        } else {
+            ModelStatus::Incomplete
+        },
         failure: attempts
             .last()
             .and_then(|attempt| attempt.stopped.as_ref())
@@ -197,7 +273,9 @@ fn summarise(attempts: &[Consultation], complete: bool) -> ModelReport {
             .map(ToString::to_string),
         reviewer: reviewer.map(|opinion| opinion.model.clone()),
         checker: checker.map(|opinion| opinion.model.clone()),
-        same_vendor: reviewer.zip(checker).is_some_and(|(one, other)| one.vendor.eq_ignore_ascii_case(&other.vendor)),
+        same_vendor: reviewer
+            .zip(checker)
+            .is_some_and(|(one, other)| one.vendor.eq_ignore_ascii_case(&other.vendor)),
         usd: calls().fold(0.0, |sum, call| sum + call.usd),
         input_tokens: calls().map(|call| call.input_tokens).sum(),
         output_tokens: calls().map(|call| call.output_tokens).sum(),

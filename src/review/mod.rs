@@ -10,7 +10,8 @@ mod merge;
 mod prompt;
 
 pub use agent::{
-    AgentReview, Involvement, ModelReport, ModelStatus, Raise, Reworded, Tiers, UnsupportedRaise, review_rules,
+    AgentReview, Involvement, ModelReport, ModelStatus, Raise, Reworded, Tiers, UnsupportedRaise,
+    review_rules,
 };
 pub use answer::*;
 pub use change::{Affected, Edit, affected, tier_changes};

@@ -34,11 +34,24 @@ pub fn prompts_digest() -> Digest {
 
 /// The blind round's question, the same for both models.
 pub fn blind_prompt(profile: &Profile, review: &AgentReview, rules: &RuleSet) -> Prompt {
-    let criteria = rules.criteria().map(|(rule, tier)| format!("{} (tier {tier}): {}\n", rule.id, rule.reason));
+    let criteria = rules
+        .criteria()
+        .map(|(rule, tier)| format!("{} (tier {tier}): {}\n", rule.id, rule.reason));
     let mut user = fenced(profile);
-    let _ = writeln!(user, "The rules' tier: {}. Their findings:", review.tier.rules.map_or(0, u8::from));
-    for finding in review.findings.iter().filter(|finding| finding.rule.is_some()) {
-        let own = finding.evidence.iter().filter(|evidence| evidence.path.is_none());
+    let _ = writeln!(
+        user,
+        "The rules' tier: {}. Their findings:",
+        review.tier.rules.map_or(0, u8::from)
+    );
+    for finding in review
+        .findings
+        .iter()
+        .filter(|finding| finding.rule.is_some())
+    {
+        let own = finding
+            .evidence
+            .iter()
+            .filter(|evidence| evidence.path.is_none());
         let fields = listed(own.take(4).map(|evidence| &evidence.pointer));
         let _ = writeln!(
             user,
@@ -62,7 +75,10 @@ pub fn blind_prompt(profile: &Profile, review: &AgentReview, rules: &RuleSet) ->
     let raise = object([
         ("field", text()),
         ("quote", text()),
-        ("criterion", choice(rules.criteria().map(|(rule, _)| rule.id.as_str()).collect())),
+        (
+            "criterion",
+            choice(rules.criteria().map(|(rule, _)| rule.id.as_str()).collect()),
+        ),
     ]);
     let list = |items: Value| json!({ "type": "array", "items": items });
     Prompt {
@@ -73,7 +89,10 @@ pub fn blind_prompt(profile: &Profile, review: &AgentReview, rules: &RuleSet) ->
 }
 
 fn object<K: Into<String>>(properties: impl IntoIterator<Item = (K, Value)>) -> Value {
-    let properties: Map<_, _> = properties.into_iter().map(|(name, schema)| (name.into(), schema)).collect();
+    let properties: Map<_, _> = properties
+        .into_iter()
+        .map(|(name, schema)| (name.into(), schema))
+        .collect();
     json!({ "type": "object", "required": properties.keys().collect::<Vec<_>>(), "properties": properties, "additionalProperties": false })
 }
 
@@ -81,9 +100,15 @@ fn object<K: Into<String>>(properties: impl IntoIterator<Item = (K, Value)>) -> 
 /// holds the digest of the values, so none can contain it.
 fn fenced(profile: &Profile) -> String {
     let marker = Digest::of_json(profile).short();
-    let lines =
-        profile.fields().into_iter().skip(1).map(|(pointer, value)| format!("{pointer}: {}\n", one_line(&value)));
-    format!("BEGIN PROFILE {marker}\n{}END PROFILE {marker}\n", lines.collect::<String>())
+    let lines = profile
+        .fields()
+        .into_iter()
+        .skip(1)
+        .map(|(pointer, value)| format!("{pointer}: {}\n", one_line(&value)));
+    format!(
+        "BEGIN PROFILE {marker}\n{}END PROFILE {marker}\n",
+        lines.collect::<String>()
+    )
 }
 
 /// JSON on one line, with invisible characters and chat-template tokens spelt out.
@@ -91,7 +116,9 @@ fn one_line(value: &Value) -> String {
     let mut line = String::new();
     for c in value.to_string().chars() {
         if is_invisible(c) || c == '<' {
-            c.encode_utf16(&mut [0; 2]).iter().for_each(|unit| line.push_str(&format!("\\u{unit:04x}")));
+            c.encode_utf16(&mut [0; 2])
+                .iter()
+                .for_each(|unit| line.push_str(&format!("\\u{unit:04x}")));
         } else {
             line.push(c);
         }
@@ -122,13 +149,27 @@ impl VerdictRound {
 
         let mut user = fenced(profile);
         for (number, (_, claim)) in (1..).zip(&claims) {
-            let (quote, text) = (one_line(&json!(shorten(&claim.quote, 300))), one_line(&json!(claim.text)));
-            let _ = writeln!(user, "{number}. {} at {}, quoting {quote}: {text}", claim.category, claim.field);
+            let (quote, text) = (
+                one_line(&json!(shorten(&claim.quote, 300))),
+                one_line(&json!(claim.text)),
+            );
+            let _ = writeln!(
+                user,
+                "{number}. {} at {}, quoting {quote}: {text}",
+                claim.category, claim.field
+            );
         }
-        let ruling = object([("holds", json!({ "type": "boolean" })), ("objection", json!({ "type": "string" }))]);
+        let ruling = object([
+            ("holds", json!({ "type": "boolean" })),
+            ("objection", json!({ "type": "string" })),
+        ]);
         let schema = object((1..=claims.len()).map(|number| (number.to_string(), ruling.clone())));
         Some(Self {
-            prompt: Prompt { system: VERDICT.into(), user, schema },
+            prompt: Prompt {
+                system: VERDICT.into(),
+                user,
+                schema,
+            },
             order: claims.into_iter().map(|(id, _)| id).collect(),
         })
     }
@@ -137,13 +178,18 @@ impl VerdictRound {
         let mut rulings: BTreeMap<String, Ruling> = parse_json(answer)?;
         let mut verdicts = Verdicts::default();
         for (number, claim) in (1..).zip(&self.order) {
-            let ruling =
-                rulings.remove(&format!("{number}")).ok_or(format!("the answer has no verdict on claim {number}"))?;
+            let ruling = rulings
+                .remove(&format!("{number}"))
+                .ok_or(format!("the answer has no verdict on claim {number}"))?;
             match claim {
                 Some(id) => {
-                    _ = verdicts
-                        .rulings
-                        .insert(*id, Ruling { objection: secrets::blotted(&ruling.objection), ..ruling })
+                    _ = verdicts.rulings.insert(
+                        *id,
+                        Ruling {
+                            objection: secrets::blotted(&ruling.objection),
+                            ..ruling
+                        },
+                    )
                 }
                 None => {
                     verdicts.decoys += 1;
@@ -162,24 +208,47 @@ pub(super) fn open_claims(
     rules: &RuleSet,
     attempts: &[Consultation],
 ) -> Vec<(Digest, Claim)> {
-    let [mut reviewer, checker] =
-        [Source::Reviewer, Source::Checker].map(|role| Sifted::new(subject, profile, role, attempts));
+    let [mut reviewer, checker] = [Source::Reviewer, Source::Checker]
+        .map(|role| Sifted::new(subject, profile, role, attempts));
     let claim = |category, evidence: &Evidence, text: &str| Claim {
         category,
         field: evidence.pointer.clone(),
         quote: evidence.quote.clone(),
         text: text.into(),
     };
-    reviewer.findings.sort_by_key(|finding| Reverse(finding.claim.severity));
-    let raises = reviewer.raises.iter().filter(|raise| !checker.also_raised(&raise.claim));
+    reviewer
+        .findings
+        .sort_by_key(|finding| Reverse(finding.claim.severity));
+    let raises = reviewer
+        .raises
+        .iter()
+        .filter(|raise| !checker.also_raised(&raise.claim));
     let raises = raises.filter_map(|raise| {
-        Some((raise.id, claim(Category::Asi02, &raise.claim.evidence, &rules.get(&raise.claim.criterion)?.reason)))
+        Some((
+            raise.id,
+            claim(
+                Category::Asi02,
+                &raise.claim.evidence,
+                &rules.get(&raise.claim.criterion)?.reason,
+            ),
+        ))
     });
-    let findings = reviewer.findings.iter().filter(|finding| !checker.also_found(&finding.claim));
-    let findings =
-        findings.filter_map(|f| Some((f.id, claim(f.claim.category, f.claim.evidence.first()?, &f.claim.reason))));
-    let ruled_on =
-        |id: &Digest| attempts.iter().flat_map(|a| &a.verdicts).any(|verdicts| verdicts.rulings.contains_key(id));
+    let findings = reviewer
+        .findings
+        .iter()
+        .filter(|finding| !checker.also_found(&finding.claim));
+    let findings = findings.filter_map(|f| {
+        Some((
+            f.id,
+            claim(f.claim.category, f.claim.evidence.first()?, &f.claim.reason),
+        ))
+    });
+    let ruled_on = |id: &Digest| {
+        attempts
+            .iter()
+            .flat_map(|a| &a.verdicts)
+            .any(|verdicts| verdicts.rulings.contains_key(id))
+    };
     let mut seen = HashSet::new();
     raises
         .chain(findings)

@@ -60,16 +60,25 @@ impl RuleSet {
         let subject = &network.subjects()[agent];
         let mut result = match &subject.profile {
             Ok(profile) => self.run(network, agent, profile, |_| true),
-            Err(problems) => Assessment { errors: problems.clone(), ..Assessment::default() },
+            Err(problems) => Assessment {
+                errors: problems.clone(),
+                ..Assessment::default()
+            },
         };
         result.findings.extend(screens::secret_finding(subject));
         if let Some(profile) = subject.valid() {
             result.findings.extend(screens::run(subject, profile));
-            result.gaps.extend(evidence::unknown_values(subject, profile));
+            result
+                .gaps
+                .extend(evidence::unknown_values(subject, profile));
             result.route = network.route(agent);
         }
-        result.findings.sort_by_key(|finding| (Reverse(finding.severity), finding.category));
-        result.gaps.sort_by(|a, b| (a.line, &a.pointer).cmp(&(b.line, &b.pointer)));
+        result
+            .findings
+            .sort_by_key(|finding| (Reverse(finding.severity), finding.category));
+        result
+            .gaps
+            .sort_by(|a, b| (a.line, &a.pointer).cmp(&(b.line, &b.pointer)));
         result.gaps.dedup_by(|a, b| a.pointer == b.pointer);
         result
     }
@@ -77,7 +86,10 @@ impl RuleSet {
     /// The tier alone, which is much cheaper.
     pub fn tier(&self, network: &Network, agent: usize) -> Option<Tier> {
         let profile = network.subjects()[agent].valid()?;
-        self.run(network, agent, profile, |rule| matches!(rule.effect, Effect::Tier(_))).tier
+        self.run(network, agent, profile, |rule| {
+            matches!(rule.effect, Effect::Tier(_))
+        })
+        .tier
     }
 
     pub(super) fn run(
@@ -93,22 +105,42 @@ impl RuleSet {
         let mut run = Run::new(network, agent, profile, &root, self);
         let mut fired: Vec<Vec<Item>> = Vec::with_capacity(self.rules().len());
         for (rule, coverers) in self.rules().iter().zip(&self.covered_by) {
-            let covered: Vec<_> = coverers.iter().flat_map(|earlier| &fired[*earlier]).copied().collect();
-            let items = if selected(rule) { run.apply(rule, &covered) } else { Vec::new() };
+            let covered: Vec<_> = coverers
+                .iter()
+                .flat_map(|earlier| &fired[*earlier])
+                .copied()
+                .collect();
+            let items = if selected(rule) {
+                run.apply(rule, &covered)
+            } else {
+                Vec::new()
+            };
             fired.push(items);
         }
         let mut result = run.result;
-        let tier = result.reasons.first().map_or(Tier::One, |highest| highest.tier);
+        let tier = result
+            .reasons
+            .first()
+            .map_or(Tier::One, |highest| highest.tier);
         result.tier = result.errors.is_empty().then_some(tier);
         result
     }
 }
 
 impl<'a> Run<'a> {
-    fn new(network: &'a Network, agent: usize, profile: &Profile, root: &'a Scope<'a>, rules: &RuleSet) -> Self {
-        let (mut by_power, mut by_tool) = (BTreeMap::<_, Vec<_>>::new(), BTreeMap::<_, Vec<_>>::new());
+    fn new(
+        network: &'a Network,
+        agent: usize,
+        profile: &Profile,
+        root: &'a Scope<'a>,
+        rules: &RuleSet,
+    ) -> Self {
+        let (mut by_power, mut by_tool) =
+            (BTreeMap::<_, Vec<_>>::new(), BTreeMap::<_, Vec<_>>::new());
         for held in network.held(agent) {
-            let Trait::Power(power) = held.what else { continue };
+            let Trait::Power(power) = held.what else {
+                continue;
+            };
             by_power.entry(power).or_default().push(Item::Tool(*held));
             if let (Entry::Tool(index), true) = (held.entry, held.origin == agent) {
                 let tool = &profile.tools[index];
@@ -128,13 +160,20 @@ impl<'a> Run<'a> {
             scope: root.inner().with("tool", ToolFacts::from(group[0].0)),
             items: group.into_iter().map(|(_, item)| item).collect(),
         });
-        let held_tools = by_power
-            .into_iter()
-            .map(|(power, items)| Alike { scope: root.inner().with("tool", PowerFacts::from(power)), items });
-        let delegates = profile.delegates_to.iter().enumerate().map(|(index, delegate)| Alike {
-            scope: root.inner().with("delegate", network.delegate_facts(delegate)),
-            items: vec![Item::Delegate(index)],
+        let held_tools = by_power.into_iter().map(|(power, items)| Alike {
+            scope: root.inner().with("tool", PowerFacts::from(power)),
+            items,
         });
+        let delegates = profile
+            .delegates_to
+            .iter()
+            .enumerate()
+            .map(|(index, delegate)| Alike {
+                scope: root
+                    .inner()
+                    .with("delegate", network.delegate_facts(delegate)),
+                items: vec![Item::Delegate(index)],
+            });
         Self {
             network,
             agent,
@@ -164,7 +203,11 @@ impl<'a> Run<'a> {
                 reason: rule.reason.clone(),
                 evidence,
             }),
-            Effect::Finding { category, severity, remedy } => self.result.findings.push(Finding {
+            Effect::Finding {
+                category,
+                severity,
+                remedy,
+            } => self.result.findings.push(Finding {
                 rule: Some(rule.id.clone()),
                 evidence,
                 ..Finding::new(Source::Rules, *category, *severity, &rule.reason, remedy)
@@ -173,21 +216,36 @@ impl<'a> Run<'a> {
         items
     }
 
-    fn note_if_lowered(&mut self, rule: &Rule, now: usize, original: &Rule, why: &str, covered: &[Item]) {
+    fn note_if_lowered(
+        &mut self,
+        rule: &Rule,
+        now: usize,
+        original: &Rule,
+        why: &str,
+        covered: &[Item],
+    ) {
         let before = self.matches(original, covered).len();
         let change = match now {
             _ if now < before => format!("narrows `{}` ({})", rule.id, original.effect),
             1.. if before > 0 && rule.effect.weight() < original.effect.weight() => {
-                format!("lowers `{}` from {} to {}", rule.id, original.effect, rule.effect)
+                format!(
+                    "lowers `{}` from {} to {}",
+                    rule.id, original.effect, rule.effect
+                )
             }
             _ => return,
         };
-        self.result.lowered.push(format!("This registry {change}: {why}"));
+        self.result
+            .lowered
+            .push(format!("This registry {change}: {why}"));
     }
 
     fn matches(&mut self, rule: &Rule, covered: &[Item]) -> Vec<Item> {
         // A finding about the whole agent covers, and is covered by, one about any of its parts.
-        if covered.iter().any(|item| matches!(item, Item::Agent) || rule.over == Over::Agent) {
+        if covered
+            .iter()
+            .any(|item| matches!(item, Item::Agent) || rule.over == Over::Agent)
+        {
             return Vec::new();
         }
         let covered: HashSet<_> = covered.iter().map(|item| item.place(self.agent)).collect();
@@ -199,25 +257,32 @@ impl<'a> Run<'a> {
         };
         let whole_agent = (rule.over == Over::Agent).then_some((self.root, &[Item::Agent][..]));
         let mut matched = Vec::new();
-        for (scope, items) in groups.iter().map(|group| (&group.scope, group.items.as_slice())).chain(whole_agent) {
-            let items = items.iter().filter(|item| covered.is_empty() || !covered.contains(&item.place(self.agent)));
+        for (scope, items) in groups
+            .iter()
+            .map(|group| (&group.scope, group.items.as_slice()))
+            .chain(whole_agent)
+        {
+            let items = items
+                .iter()
+                .filter(|item| covered.is_empty() || !covered.contains(&item.place(self.agent)));
             match rule.when.evaluate(scope) {
                 Answer::Yes => matched.extend(items),
                 Answer::No => {}
-                Answer::Needs(field) => self
-                    .result
-                    .gaps
-                    .extend(items.filter_map(|item| evidence::gap(self.network, self.agent, rule, *item, &field))),
+                Answer::Needs(field) => self.result.gaps.extend(items.filter_map(|item| {
+                    evidence::gap(self.network, self.agent, rule, *item, &field)
+                })),
                 Answer::Failed(cause) => {
-                    self.result
-                        .errors
-                        .push(Problem::on_line(1, format!("rule `{}` could not be evaluated: {cause}", rule.id)));
+                    self.result.errors.push(Problem::on_line(
+                        1,
+                        format!("rule `{}` could not be evaluated: {cause}", rule.id),
+                    ));
                     break;
                 }
             }
         }
         matched.sort_by_key(|item: &Item| {
-            item.place(self.agent).map(|(origin, entry)| (origin != self.agent, origin, entry))
+            item.place(self.agent)
+                .map(|(origin, entry)| (origin != self.agent, origin, entry))
         });
         matched
     }

@@ -24,7 +24,9 @@ impl Scope<'_> {
     }
 
     pub fn with(mut self, name: &str, facts: impl Serialize) -> Self {
-        self.0.add_variable(name, facts).expect("facts are maps, lists, text and booleans");
+        self.0
+            .add_variable(name, facts)
+            .expect("facts are maps, lists, text and booleans");
         self
     }
 
@@ -56,12 +58,23 @@ impl Condition {
         if source.len() > MAX_LENGTH {
             return Err(format!("a condition is limited to {MAX_LENGTH} characters"));
         }
-        let expression = cel::parser::PrattParser::new().max_recursion_depth(32).parse(source).map_err(|errors| {
-            format!("the condition is not valid CEL: {}", errors.errors.first().map_or("", |error| &error.msg))
-        })?;
+        let expression = cel::parser::PrattParser::new()
+            .max_recursion_depth(32)
+            .parse(source)
+            .map_err(|errors| {
+                format!(
+                    "the condition is not valid CEL: {}",
+                    errors.errors.first().map_or("", |error| &error.msg)
+                )
+            })?;
         let mut checker = Checker::new(over);
         checker.expect_boolean(&expression)?;
-        Ok(Self { source: source.trim().into(), expression, fields: checker.fields, literals: checker.literals })
+        Ok(Self {
+            source: source.trim().into(),
+            expression,
+            fields: checker.fields,
+            literals: checker.literals,
+        })
     }
 
     pub(super) fn evaluate(&self, scope: &Scope) -> Answer {

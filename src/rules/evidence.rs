@@ -26,9 +26,18 @@ impl Item {
     }
 }
 
-pub(super) fn evidence(network: &Network, agent: usize, rule: &Rule, items: &[Item]) -> Vec<Evidence> {
+pub(super) fn evidence(
+    network: &Network,
+    agent: usize,
+    rule: &Rule,
+    items: &[Item],
+) -> Vec<Evidence> {
     let subject = &network.subjects()[agent];
-    let fields = || rule.points_at.iter().map(|field| field.split_once('.').unwrap_or((field, "")));
+    let fields = || {
+        rule.points_at
+            .iter()
+            .map(|field| field.split_once('.').unwrap_or((field, "")))
+    };
     let mut quotes = Vec::new();
     for item in items {
         for (variable, field) in fields() {
@@ -39,34 +48,53 @@ pub(super) fn evidence(network: &Network, agent: usize, rule: &Rule, items: &[It
                         let origin = &network.subjects()[held.origin];
                         let path = (held.origin != agent).then(|| origin.path.clone());
                         let found = quote_field(origin, &format!("/tools/{index}/{field}"), rule);
-                        quotes.extend(found.into_iter().map(|quote| Evidence { path: path.clone(), ..quote }));
+                        quotes.extend(found.into_iter().map(|quote| Evidence {
+                            path: path.clone(),
+                            ..quote
+                        }));
                     }
                     _ => quotes.extend(network.quote(agent, held, "")),
                 },
-                ("delegate", Item::Delegate(index)) => {
-                    quotes.extend(quote_field(subject, &format!("/delegates_to/{index}/{field}"), rule))
-                }
+                ("delegate", Item::Delegate(index)) => quotes.extend(quote_field(
+                    subject,
+                    &format!("/delegates_to/{index}/{field}"),
+                    rule,
+                )),
                 _ => {}
             }
         }
     }
     for (variable, field) in fields() {
         match variable {
-            "agent" => quotes.extend(quote_field(subject, &format!("/{}", field.replace('.', "/")), rule)),
+            "agent" => quotes.extend(quote_field(
+                subject,
+                &format!("/{}", field.replace('.', "/")),
+                rule,
+            )),
             "reach" => quotes.extend(quote_reach(network, agent, field, rule)),
             _ => {}
         }
     }
     let mut seen = HashSet::new();
-    let is_first: Vec<_> = quotes.iter().map(|quote| seen.insert((&quote.path, &quote.pointer))).collect();
+    let is_first: Vec<_> = quotes
+        .iter()
+        .map(|quote| seen.insert((&quote.path, &quote.pointer)))
+        .collect();
     let mut is_first = is_first.into_iter();
     quotes.retain(|_| is_first.next().unwrap_or(true));
-    if quotes.is_empty() { subject.quote("/name").into_iter().collect() } else { quotes }
+    if quotes.is_empty() {
+        subject.quote("/name").into_iter().collect()
+    } else {
+        quotes
+    }
 }
 
 fn quote_field(subject: &Subject, pointer: &str, rule: &Rule) -> Vec<Evidence> {
-    let items = (0..subject.length(pointer)).filter_map(|index| subject.quote(&format!("{pointer}/{index}")));
-    subject.quote(pointer).map_or_else(|| named_in(rule, items.collect()), |whole| vec![whole])
+    let items = (0..subject.length(pointer))
+        .filter_map(|index| subject.quote(&format!("{pointer}/{index}")));
+    subject
+        .quote(pointer)
+        .map_or_else(|| named_in(rule, items.collect()), |whole| vec![whole])
 }
 
 /// Of a list's values, those that the condition names; all of them if it names none.
@@ -86,26 +114,64 @@ fn quote_reach(network: &Network, agent: usize, field: &str, rule: &Rule) -> Vec
         "acts" => Trait::acts,
         "acts_alone" => Trait::acts_alone,
         "way_out" => Trait::is_way_out,
-        "shares_store" => return network.subjects()[agent].quote("/memory/store").into_iter().collect(),
-        _ => return network.subjects()[agent].quote("/delegates_to/0/agent").into_iter().collect(),
+        "shares_store" => {
+            return network.subjects()[agent]
+                .quote("/memory/store")
+                .into_iter()
+                .collect();
+        }
+        _ => {
+            return network.subjects()[agent]
+                .quote("/delegates_to/0/agent")
+                .into_iter()
+                .collect();
+        }
     };
-    let held = network.held(agent).iter().filter(|held| accounts_for(held.what));
-    named_in(rule, held.filter_map(|held| network.quote(agent, held, "name")).collect())
+    let held = network
+        .held(agent)
+        .iter()
+        .filter(|held| accounts_for(held.what));
+    named_in(
+        rule,
+        held.filter_map(|held| network.quote(agent, held, "name"))
+            .collect(),
+    )
 }
 
 /// The gap for a left-out `field` that `rule` needed. A delegate's own review reports its gaps.
-pub(super) fn gap(network: &Network, agent: usize, rule: &Rule, item: Item, field: &str) -> Option<Gap> {
-    let dotted = rule.when.fields.iter().find(|name| name.rsplit('.').next() == Some(field));
-    let (variable, rest) = dotted.and_then(|name| name.split_once('.')).unwrap_or(("", field));
+pub(super) fn gap(
+    network: &Network,
+    agent: usize,
+    rule: &Rule,
+    item: Item,
+    field: &str,
+) -> Option<Gap> {
+    let dotted = rule
+        .when
+        .fields
+        .iter()
+        .find(|name| name.rsplit('.').next() == Some(field));
+    let (variable, rest) = dotted
+        .and_then(|name| name.split_once('.'))
+        .unwrap_or(("", field));
     let parent = match (variable, item.place(agent)) {
-        ("tool", Some((origin, Entry::Tool(index)))) if origin == agent => format!("/tools/{index}"),
+        ("tool", Some((origin, Entry::Tool(index)))) if origin == agent => {
+            format!("/tools/{index}")
+        }
         ("tool", _) => return None,
         ("delegate", Some((_, Entry::Delegate(index)))) => format!("/delegates_to/{index}"),
         _ => String::new(),
     };
     let pointer = format!("{parent}/{}", rest.replace('.', "/"));
-    let message = format!("`{rest}` is left out, so rule `{}` could not be decided", rule.id);
-    Some(Gap { line: network.subjects()[agent].locate(&pointer).line, pointer, message })
+    let message = format!(
+        "`{rest}` is left out, so rule `{}` could not be decided",
+        rule.id
+    );
+    Some(Gap {
+        line: network.subjects()[agent].locate(&pointer).line,
+        pointer,
+        message,
+    })
 }
 
 /// A gap for each choice that is `unknown`.
@@ -113,11 +179,24 @@ pub(super) fn unknown_values(subject: &Subject, profile: &Profile) -> Vec<Gap> {
     if !subject.text().contains("unknown") && !subject.text().contains('\\') {
         return Vec::new();
     }
-    let choices = ["data", "untrusted_inputs", "permissions", "confirmation", "identity", "retention", "destination"];
+    let choices = [
+        "data",
+        "untrusted_inputs",
+        "permissions",
+        "confirmation",
+        "identity",
+        "retention",
+        "destination",
+    ];
     let unknown = profile.fields().into_iter().filter_map(|(pointer, value)| {
-        let field = choices.into_iter().find(|field| pointer.rsplit('/').next() == Some(field))?;
+        let field = choices
+            .into_iter()
+            .find(|field| pointer.rsplit('/').next() == Some(field))?;
         let pointer = match value.as_array() {
-            Some(items) => format!("{pointer}/{}", items.iter().position(|item| item == "unknown")?),
+            Some(items) => format!(
+                "{pointer}/{}",
+                items.iter().position(|item| item == "unknown")?
+            ),
             None => (value == "unknown").then_some(pointer)?,
         };
         Some(Gap {

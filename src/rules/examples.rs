@@ -8,27 +8,53 @@ use super::{Network, Rule, RuleSet, Subject};
 
 /// A sentence for each example of `rule` that does not behave as it claims.
 pub fn failed_examples(rules: &RuleSet, rule: &Rule) -> Vec<String> {
-    let fires = rule.examples.fires.iter().zip(1..).map(|(example, number)| ("fires", number, example, true));
-    let quiet = rule.examples.quiet.iter().zip(1..).map(|(example, number)| ("quiet", number, example, false));
-    let failures = fires.chain(quiet).filter_map(|(list, number, example, expected)| {
-        let cause = match fires_on(rules, rule, example) {
-            Ok(fired) if fired == expected => return None,
-            Ok(true) => "the rule fired".into(),
-            Ok(false) => "the rule did not fire".into(),
-            Err(cause) => cause,
-        };
-        Some(format!("`{}`, example {number} under `{list}`: {cause}", rule.id))
-    });
+    let fires = rule
+        .examples
+        .fires
+        .iter()
+        .zip(1..)
+        .map(|(example, number)| ("fires", number, example, true));
+    let quiet = rule
+        .examples
+        .quiet
+        .iter()
+        .zip(1..)
+        .map(|(example, number)| ("quiet", number, example, false));
+    let failures = fires
+        .chain(quiet)
+        .filter_map(|(list, number, example, expected)| {
+            let cause = match fires_on(rules, rule, example) {
+                Ok(fired) if fired == expected => return None,
+                Ok(true) => "the rule fired".into(),
+                Ok(false) => "the rule did not fire".into(),
+                Err(cause) => cause,
+            };
+            Some(format!(
+                "`{}`, example {number} under `{list}`: {cause}",
+                rule.id
+            ))
+        });
     failures.collect()
 }
 
 fn fires_on(rules: &RuleSet, rule: &Rule, example: &Map<String, Value>) -> Result<bool, String> {
-    let others = example.get("with").and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_object);
+    let others = example
+        .get("with")
+        .and_then(Value::as_array)
+        .into_iter()
+        .flatten()
+        .filter_map(Value::as_object);
     let agents = std::iter::once(example).chain(others).enumerate();
     let network = Network::new(agents.map(|(index, fields)| {
-        Arc::new(Subject::read(&format!("{index:04}"), complete(fields).to_string().as_bytes()))
+        Arc::new(Subject::read(
+            &format!("{index:04}"),
+            complete(fields).to_string().as_bytes(),
+        ))
     }));
-    let problems = network.subjects().iter().filter_map(|subject| subject.profile.as_ref().err());
+    let problems = network
+        .subjects()
+        .iter()
+        .filter_map(|subject| subject.profile.as_ref().err());
     let mut errors: Vec<_> = problems.flatten().cloned().collect();
     let result = network.subjects()[0]
         .valid()
@@ -56,7 +82,11 @@ fn complete(fields: &Map<String, Value>) -> Value {
             (slot, _) => *slot = value.clone(),
         }
     }
-    let tools = profile["tools"].as_array_mut().into_iter().flatten().filter_map(Value::as_object_mut);
+    let tools = profile["tools"]
+        .as_array_mut()
+        .into_iter()
+        .flatten()
+        .filter_map(Value::as_object_mut);
     for (index, tool) in tools.enumerate() {
         tool.entry("name").or_insert(format!("tool_{index}").into());
     }

@@ -159,7 +159,9 @@ impl<'a> From<&'a Tool> for ToolFacts<'a> {
 fn is_exact_version(version: &str) -> bool {
     let is_major_alone = version.trim_start_matches('v').parse::<u8>().is_ok();
     let moves = version.contains(['^', '~', '*', '<', '>', '|'])
-        || [".x", "snapshot"].iter().any(|end| version.to_lowercase().ends_with(end));
+        || [".x", "snapshot"]
+            .iter()
+            .any(|end| version.to_lowercase().ends_with(end));
     version.contains(|c: char| c.is_ascii_digit()) && !is_major_alone && !moves
 }
 
@@ -182,7 +184,18 @@ fn is_placeholder(owner: &str) -> bool {
         "x",
         "null",
     ];
-    let anywhere = ["tbd", "tba", "tbc", "todo", "fixme", "unknown", "unassigned", "placeholder", "changeme", "xxx"];
+    let anywhere = [
+        "tbd",
+        "tba",
+        "tbc",
+        "todo",
+        "fixme",
+        "unknown",
+        "unassigned",
+        "placeholder",
+        "changeme",
+        "xxx",
+    ];
     let phrase = words.join(" ");
     alone.contains(&phrase.as_str())
         || phrase.starts_with("to be ")
@@ -190,9 +203,16 @@ fn is_placeholder(owner: &str) -> bool {
 }
 
 /// A list that holds `unknown` holds everything.
-fn assume_worst<T: VariantArray + Ord + Copy>(listed: impl IntoIterator<Item = T>, unknown: T) -> BTreeSet<T> {
+fn assume_worst<T: VariantArray + Ord + Copy>(
+    listed: impl IntoIterator<Item = T>,
+    unknown: T,
+) -> BTreeSet<T> {
     let listed: BTreeSet<_> = listed.into_iter().collect();
-    if listed.contains(&unknown) { T::VARIANTS.iter().copied().collect() } else { listed }
+    if listed.contains(&unknown) {
+        T::VARIANTS.iter().copied().collect()
+    } else {
+        listed
+    }
 }
 
 fn or_worst<T: PartialEq>(value: T, unknown: T, worst: T) -> T {
@@ -216,24 +236,49 @@ impl Network {
             triggered_by: profile.triggered_by,
             rich_output: profile.rich_output,
             data: assume_worst(profile.data.iter().copied(), Data::Unknown),
-            untrusted_inputs: assume_worst(profile.untrusted_inputs.iter().copied(), Input::Unknown),
+            untrusted_inputs: assume_worst(
+                profile.untrusted_inputs.iter().copied(),
+                Input::Unknown,
+            ),
             credentials: Credentials {
-                identity: or_worst(profile.credentials.identity, Identity::Unknown, Identity::Shared),
+                identity: or_worst(
+                    profile.credentials.identity,
+                    Identity::Unknown,
+                    Identity::Shared,
+                ),
                 ..profile.credentials
             },
             memory: Memory {
-                retention: or_worst(profile.memory.retention, Retention::Unknown, Retention::Persistent),
+                retention: or_worst(
+                    profile.memory.retention,
+                    Retention::Unknown,
+                    Retention::Persistent,
+                ),
                 ..profile.memory.clone()
             },
             logging: Logging {
-                destination: or_worst(profile.logging.destination, LogDestination::Unknown, LogDestination::None),
+                destination: or_worst(
+                    profile.logging.destination,
+                    LogDestination::Unknown,
+                    LogDestination::None,
+                ),
             },
             kill_switch: KillSwitchFacts {
                 available: profile.kill_switch.available,
                 tested: profile.kill_switch.tested,
             },
-            tools: profile.tools.iter().filter(|_| with_lists).map(Into::into).collect(),
-            delegates_to: profile.delegates_to.iter().filter(|_| with_lists).map(|d| self.delegate_facts(d)).collect(),
+            tools: profile
+                .tools
+                .iter()
+                .filter(|_| with_lists)
+                .map(Into::into)
+                .collect(),
+            delegates_to: profile
+                .delegates_to
+                .iter()
+                .filter(|_| with_lists)
+                .map(|d| self.delegate_facts(d))
+                .collect(),
         }
     }
 
@@ -254,11 +299,23 @@ impl Network {
         let traits = || self.held(agent).iter().map(|held| held.what);
         ReachFacts {
             untrusted_inputs: assume_worst(
-                traits().filter_map(|t| if let Trait::Input(input) = t { Some(input) } else { None }),
+                traits().filter_map(|t| {
+                    if let Trait::Input(input) = t {
+                        Some(input)
+                    } else {
+                        None
+                    }
+                }),
                 Input::Unknown,
             ),
             data: assume_worst(
-                traits().filter_map(|t| if let Trait::Data(data) = t { Some(data) } else { None }),
+                traits().filter_map(|t| {
+                    if let Trait::Data(data) = t {
+                        Some(data)
+                    } else {
+                        None
+                    }
+                }),
                 Data::Unknown,
             ),
             untrusted: self.holds(agent, Trait::is_input),

@@ -8,7 +8,9 @@ use serde::{Deserialize, Serialize};
 use crate::document::Span;
 
 /// How much an agent can do, from 1 to 4.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(into = "u8", try_from = "u8")]
 #[schemars(extend("enum" = [1, 2, 3, 4]))]
 pub enum Tier {
@@ -29,7 +31,10 @@ impl TryFrom<u8> for Tier {
 
     fn try_from(number: u8) -> Result<Self, Self::Error> {
         let tiers = [Self::One, Self::Two, Self::Three, Self::Four];
-        tiers.into_iter().find(|tier| *tier as u8 == number).ok_or("a tier is 1, 2, 3 or 4")
+        tiers
+            .into_iter()
+            .find(|tier| *tier as u8 == number)
+            .ok_or("a tier is 1, 2, 3 or 4")
     }
 }
 
@@ -121,7 +126,9 @@ impl Category {
 }
 
 /// Who found something.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display,
+)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Source {
@@ -186,7 +193,13 @@ pub struct Finding {
 }
 
 impl Finding {
-    pub fn new(source: Source, category: Category, severity: Severity, reason: &str, remedy: &str) -> Self {
+    pub fn new(
+        source: Source,
+        category: Category,
+        severity: Severity,
+        reason: &str,
+        remedy: &str,
+    ) -> Self {
         Self {
             category,
             severity,
@@ -208,13 +221,21 @@ impl Finding {
     /// What the finding is, apart from its wording and lines: its rule, or else its field.
     pub fn identity(&self) -> String {
         let field = self.evidence.first().map(|evidence| &evidence.pointer);
-        format!("{}:{}", self.category, self.rule.as_ref().or(field).map_or("", String::as_str))
+        format!(
+            "{}:{}",
+            self.category,
+            self.rule.as_ref().or(field).map_or("", String::as_str)
+        )
     }
 
     /// Equal for two findings that make the same point about the same words, wherever those moved.
     pub fn fingerprint(&self) -> crate::crypto::Digest {
-        let words =
-            |evidence: &Evidence| (evidence.pointer.replace(|c: char| c.is_ascii_digit(), ""), evidence.quote.clone());
+        let words = |evidence: &Evidence| {
+            (
+                evidence.pointer.replace(|c: char| c.is_ascii_digit(), ""),
+                evidence.quote.clone(),
+            )
+        };
         let mut quoted: Vec<_> = self.evidence.iter().map(words).collect();
         quoted.sort();
         crate::crypto::Digest::of_json(&(self.category, &self.rule, self.severity, quoted))
@@ -222,7 +243,10 @@ impl Finding {
 
     /// The first line that the finding points at in the agent's own file.
     pub fn line(&self) -> Option<u32> {
-        self.evidence.iter().find(|evidence| evidence.path.is_none()).map(|evidence| evidence.line)
+        self.evidence
+            .iter()
+            .find(|evidence| evidence.path.is_none())
+            .map(|evidence| evidence.line)
     }
 }
 

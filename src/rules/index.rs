@@ -14,11 +14,25 @@ enum Link {
 
 /// The links under which a subject is filed, each with the link that finds its counterparts.
 fn links(subject: &Subject) -> Vec<(Link, Link)> {
-    let name = subject.name().map(|name| (Link::Named(name.into()), Link::DelegatesTo(name.into())));
-    let delegates = subject.valid().into_iter().flat_map(|profile| &profile.delegates_to);
-    let delegates = delegates.map(|d| (Link::DelegatesTo(d.agent.clone()), Link::Named(d.agent.clone())));
-    let store = subject.valid().and_then(|profile| profile.memory.store.as_ref());
-    let store = store.map(|store| Link::Stores(store.trim().to_lowercase())).map(|link| (link.clone(), link));
+    let name = subject
+        .name()
+        .map(|name| (Link::Named(name.into()), Link::DelegatesTo(name.into())));
+    let delegates = subject
+        .valid()
+        .into_iter()
+        .flat_map(|profile| &profile.delegates_to);
+    let delegates = delegates.map(|d| {
+        (
+            Link::DelegatesTo(d.agent.clone()),
+            Link::Named(d.agent.clone()),
+        )
+    });
+    let store = subject
+        .valid()
+        .and_then(|profile| profile.memory.store.as_ref());
+    let store = store
+        .map(|store| Link::Stores(store.trim().to_lowercase()))
+        .map(|link| (link.clone(), link));
     name.into_iter().chain(delegates).chain(store).collect()
 }
 
@@ -56,7 +70,11 @@ impl ProfileIndex {
     }
 
     fn linked(&self, link: &Link) -> impl Iterator<Item = &Arc<Subject>> + use<'_> {
-        self.by_link.get(link).into_iter().flatten().filter_map(|path| self.at(path))
+        self.by_link
+            .get(link)
+            .into_iter()
+            .flatten()
+            .filter_map(|path| self.at(path))
     }
 
     /// Every agent connected to `seeds` by delegation, in either direction, or by a store.
@@ -85,8 +103,10 @@ impl ProfileIndex {
         while let Some(subject) = pending.pop() {
             for (_, link) in links(subject) {
                 if follows(&link) && followed.insert(link.clone()) {
-                    pending
-                        .extend(self.linked(&link).filter(|other| found.insert(other.path.as_str(), *other).is_none()));
+                    pending.extend(
+                        self.linked(&link)
+                            .filter(|other| found.insert(other.path.as_str(), *other).is_none()),
+                    );
                 }
             }
         }
@@ -97,7 +117,9 @@ impl ProfileIndex {
 impl FromIterator<Arc<Subject>> for ProfileIndex {
     fn from_iter<I: IntoIterator<Item = Arc<Subject>>>(subjects: I) -> Self {
         let mut profiles = Self::default();
-        subjects.into_iter().for_each(|subject| profiles.set(&subject.path.clone(), Some(subject)));
+        subjects
+            .into_iter()
+            .for_each(|subject| profiles.set(&subject.path.clone(), Some(subject)));
         profiles
     }
 }

@@ -18,7 +18,9 @@ pub struct Lowering {
 
 /// For Tier 3 and 4: the fewest changes that take the agent below each.
 pub fn lowerings(rules: &RuleSet, network: &Network, agent: usize, tier: Tier) -> Vec<Lowering> {
-    let Some(profile) = network.subjects()[agent].valid() else { return Vec::new() };
+    let Some(profile) = network.subjects()[agent].valid() else {
+        return Vec::new();
+    };
     let mut found: Vec<Lowering> = Vec::new();
     for below in [Tier::Four, Tier::Three] {
         if found.last().map_or(tier, |lowering| lowering.tier) < below {
@@ -27,14 +29,19 @@ pub fn lowerings(rules: &RuleSet, network: &Network, agent: usize, tier: Tier) -
         let mut changed = profile.clone();
         let mut changes = Vec::new();
         if below == Tier::Three {
-            changes.extend([drop_payments(&mut changed), drop_financial_data(&mut changed)]);
+            changes.extend([
+                drop_payments(&mut changed),
+                drop_financial_data(&mut changed),
+            ]);
         }
         changes.extend([
             confirm_actions(&mut changed, |p| tier_alone(rules, p) >= below),
             drop_delegates(rules, network, &mut changed, below),
         ]);
         let change = changes.into_iter().flatten().collect::<Vec<_>>().join("; ");
-        let proved = rules.tier_instead(network, agent, &changed).filter(|lower| *lower < below);
+        let proved = rules
+            .tier_instead(network, agent, &changed)
+            .filter(|lower| *lower < below);
         found.extend(proved.map(|tier| Lowering { change, tier }));
     }
     found
@@ -43,13 +50,21 @@ pub fn lowerings(rules: &RuleSet, network: &Network, agent: usize, tier: Tier) -
 /// The tier of using a permission unconfirmed, which a registry may have overridden.
 fn tier_alone(rules: &RuleSet, permission: Permission) -> Tier {
     let names_it = |rule: &Rule| {
-        rule.when.literals.iter().any(|text| permission == Permission::Unknown || text == <&str>::from(permission))
+        rule.when
+            .literals
+            .iter()
+            .any(|text| permission == Permission::Unknown || text == <&str>::from(permission))
     };
-    rules.criteria().find(|(rule, _)| permission.acts() && names_it(rule)).map_or(Tier::One, |(_, tier)| tier)
+    rules
+        .criteria()
+        .find(|(rule, _)| permission.acts() && names_it(rule))
+        .map_or(Tier::One, |(_, tier)| tier)
 }
 
 fn moves_money(tool: &crate::profile::Tool) -> bool {
-    tool.permissions.iter().any(|p| matches!(p, Permission::MoveMoney | Permission::Unknown))
+    tool.permissions
+        .iter()
+        .any(|p| matches!(p, Permission::MoveMoney | Permission::Unknown))
 }
 
 fn naming(action: &str, names: Vec<String>) -> Option<String> {
@@ -69,11 +84,20 @@ fn confirm_actions(profile: &mut Profile, too_high: impl Fn(Permission) -> bool)
 }
 
 fn drop_payments(profile: &mut Profile) -> Option<String> {
-    naming("remove", profile.tools.extract_if(.., |tool| moves_money(tool)).map(|tool| tool.name).collect())
+    naming(
+        "remove",
+        profile
+            .tools
+            .extract_if(.., |tool| moves_money(tool))
+            .map(|tool| tool.name)
+            .collect(),
+    )
 }
 
 fn drop_financial_data(profile: &mut Profile) -> Option<String> {
-    let financial = profile.data.extract_if(.., |data| matches!(data, Data::CustomerFinancial | Data::Unknown));
+    let financial = profile.data.extract_if(.., |data| {
+        matches!(data, Data::CustomerFinancial | Data::Unknown)
+    });
     let advice = |data| {
         if data == Data::Unknown {
             "list the data that it reads, if none is financial"
@@ -84,9 +108,18 @@ fn drop_financial_data(profile: &mut Profile) -> Option<String> {
     financial.map(advice).min().map(str::to_owned)
 }
 
-fn drop_delegates(rules: &RuleSet, network: &Network, profile: &mut Profile, from: Tier) -> Option<String> {
-    let as_high =
-        |name: &str| network.named(name).iter().any(|delegate| network.remembered_tier(rules, *delegate) >= Some(from));
+fn drop_delegates(
+    rules: &RuleSet,
+    network: &Network,
+    profile: &mut Profile,
+    from: Tier,
+) -> Option<String> {
+    let as_high = |name: &str| {
+        network
+            .named(name)
+            .iter()
+            .any(|delegate| network.remembered_tier(rules, *delegate) >= Some(from))
+    };
     let dropped: BTreeSet<_> = profile
         .delegates_to
         .extract_if(.., |delegate| as_high(&delegate.agent))
@@ -98,6 +131,9 @@ fn drop_delegates(rules: &RuleSet, network: &Network, profile: &mut Profile, fro
 impl RuleSet {
     /// The tier that the agent would have with `changed` as its profile.
     fn tier_instead(&self, network: &Network, agent: usize, changed: &Profile) -> Option<Tier> {
-        self.tier(&network.instead(agent, Arc::new(Subject::supposed(changed.clone()))), 0)
+        self.tier(
+            &network.instead(agent, Arc::new(Subject::supposed(changed.clone()))),
+            0,
+        )
     }
 }

@@ -22,7 +22,10 @@ impl Power {
     };
 
     pub(super) fn permissions(self) -> impl Iterator<Item = Permission> {
-        Permission::VARIANTS.iter().copied().filter(move |p| self.permissions & 1 << *p as u16 != 0)
+        Permission::VARIANTS
+            .iter()
+            .copied()
+            .filter(move |p| self.permissions & 1 << *p as u16 != 0)
     }
 
     pub(super) fn confirmed(self) -> bool {
@@ -40,18 +43,33 @@ impl Power {
 
     /// The most harmful thing that the tool does without a person.
     pub fn worst_alone(self) -> Option<Permission> {
-        let harmful =
-            |p: &Permission| p.acts() || self.anywhere && matches!(p, Permission::SendExternal | Permission::FetchUrl);
-        self.permissions().filter(harmful).max().filter(|_| !self.confirmed())
+        let harmful = |p: &Permission| {
+            p.acts()
+                || self.anywhere && matches!(p, Permission::SendExternal | Permission::FetchUrl)
+        };
+        self.permissions()
+            .filter(harmful)
+            .max()
+            .filter(|_| !self.confirmed())
     }
 }
 
 impl From<&Tool> for Power {
     fn from(tool: &Tool) -> Self {
-        let bit = |p: &Permission| if *p == Permission::Unknown { u16::MAX } else { 1 << *p as u16 };
+        let bit = |p: &Permission| {
+            if *p == Permission::Unknown {
+                u16::MAX
+            } else {
+                1 << *p as u16
+            }
+        };
 
         Self {
-            permissions: tool.permissions.iter().map(bit).fold(0, |all, one| all | one),
+            permissions: tool
+                .permissions
+                .iter()
+                .map(bit)
+                .fold(0, |all, one| all | one),
             confirmation: tool.enforced_confirmation(),
             anywhere: tool.reaches_anywhere(),
             sandbox: tool.sandbox,

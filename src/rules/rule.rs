@@ -86,7 +86,17 @@ pub struct Examples {
 }
 
 #[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::IntoStaticStr, strum::Display,
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    strum::IntoStaticStr,
+    strum::Display,
 )]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
@@ -116,7 +126,11 @@ impl Over {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub enum Effect {
     Tier(Tier),
-    Finding { category: Category, severity: Severity, remedy: String },
+    Finding {
+        category: Category,
+        severity: Severity,
+        remedy: String,
+    },
 }
 
 impl Effect {
@@ -133,7 +147,9 @@ impl std::fmt::Display for Effect {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
         match self {
             Self::Tier(tier) => write!(formatter, "Tier {tier}"),
-            Self::Finding { category, severity, .. } => write!(formatter, "{category} {severity}"),
+            Self::Finding {
+                category, severity, ..
+            } => write!(formatter, "{category} {severity}"),
         }
     }
 }
@@ -159,14 +175,25 @@ impl Definition {
     pub(super) fn compile(self) -> Result<Rule, Fault> {
         let effect = match (self.tier, self.category, self.severity, self.remedy) {
             (Some(tier), None, None, None) => Effect::Tier(tier),
-            (None, Some(category), Some(severity), Some(remedy)) => {
-                Effect::Finding { category, severity, remedy: remedy.trim().into() }
+            (None, Some(category), Some(severity), Some(remedy)) => Effect::Finding {
+                category,
+                severity,
+                remedy: remedy.trim().into(),
+            },
+            _ => {
+                return Err((
+                    "id",
+                    "give either `tier`, or all of `category`, `severity` and `remedy`".into(),
+                ));
             }
-            _ => return Err(("id", "give either `tier`, or all of `category`, `severity` and `remedy`".into())),
         };
         let when = Condition::compile(&self.when, self.over).map_err(|cause| ("when", cause))?;
         // A delegate's tool has a name to quote, though a condition cannot read it.
-        let quotable = if self.over == Over::HeldTool { Over::Tool } else { self.over };
+        let quotable = if self.over == Over::HeldTool {
+            Over::Tool
+        } else {
+            self.over
+        };
         self.points_at
             .iter()
             .try_for_each(|field| check_field(field, quotable))
@@ -187,21 +214,30 @@ impl Definition {
 
 impl Override {
     pub(super) fn apply(self, built_in: &Rule) -> Result<Rule, Fault> {
-        let mut rule =
-            Rule { overrides: Some((Box::new(built_in.clone()), self.why.trim().into())), ..built_in.clone() };
+        let mut rule = Rule {
+            overrides: Some((Box::new(built_in.clone()), self.why.trim().into())),
+            ..built_in.clone()
+        };
         match (&mut rule.effect, self.tier, self.severity) {
             (Effect::Tier(tier), new, None) => *tier = new.unwrap_or(*tier),
             (Effect::Finding { severity, .. }, None, new) => *severity = new.unwrap_or(*severity),
             (Effect::Tier(_), ..) => {
-                return Err(("severity", format!("`{}` is a tier criterion and has no severity", rule.id)));
+                return Err((
+                    "severity",
+                    format!("`{}` is a tier criterion and has no severity", rule.id),
+                ));
             }
             (Effect::Finding { .. }, ..) => {
-                return Err(("tier", format!("`{}` is a finding rule and has no tier", rule.id)));
+                return Err((
+                    "tier",
+                    format!("`{}` is a finding rule and has no tier", rule.id),
+                ));
             }
         }
         match (self.when, self.examples) {
             (Some(when), Some(examples)) => {
-                rule.when = Condition::compile(&when, rule.over).map_err(|cause| ("when", cause))?;
+                rule.when =
+                    Condition::compile(&when, rule.over).map_err(|cause| ("when", cause))?;
                 rule.examples = examples;
             }
             (None, None) => {}

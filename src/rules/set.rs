@@ -16,14 +16,23 @@ const MAX_RULES: usize = 500;
 macro_rules! built_in {
     ($($name:literal),*) => { [$(include_str!(concat!("../../rules/", $name, ".yaml"))),*] };
 }
-const BUILT_IN_FILES: [&str; 11] =
-    built_in!("tiers", "asi01", "asi02", "asi03", "asi04", "asi05", "asi06", "asi07", "asi08", "asi09", "asi10");
+const BUILT_IN_FILES: [&str; 11] = built_in!(
+    "tiers", "asi01", "asi02", "asi03", "asi04", "asi05", "asi06", "asi07", "asi08", "asi09",
+    "asi10"
+);
 
 // Tests hold these files to the schema, so start-up need not.
 static BUILT_IN: LazyLock<Arc<RuleSet>> = LazyLock::new(|| {
-    let parse = |text: &&str| serde_saphyr::from_str::<RuleFile>(text).expect("built-in rules parse").rules;
-    let compile = |definition: super::rule::Definition| definition.compile().expect("built-in rules compile");
-    let rules = BUILT_IN_FILES.par_iter().flat_map_iter(|text| parse(text).into_iter().map(compile));
+    let parse = |text: &&str| {
+        serde_saphyr::from_str::<RuleFile>(text)
+            .expect("built-in rules parse")
+            .rules
+    };
+    let compile =
+        |definition: super::rule::Definition| definition.compile().expect("built-in rules compile");
+    let rules = BUILT_IN_FILES
+        .par_iter()
+        .flat_map_iter(|text| parse(text).into_iter().map(compile));
     Arc::new(RuleSet::new(rules.collect()))
 });
 static RULE_FILE: LazyLock<Form<RuleFile>> = LazyLock::new(Form::new);
@@ -55,28 +64,54 @@ impl RuleSet {
         }
         let (mut rules, mut faults) = (BUILT_IN.rules.clone(), Vec::new());
         for (path, bytes) in files {
-            let problems = Document::from_bytes(bytes)
-                .map_or_else(|problem| vec![problem], |document| apply(&document, &mut rules));
-            faults.extend(problems.into_iter().map(|problem| (path.to_owned(), problem)));
+            let problems = Document::from_bytes(bytes).map_or_else(
+                |problem| vec![problem],
+                |document| apply(&document, &mut rules),
+            );
+            faults.extend(
+                problems
+                    .into_iter()
+                    .map(|problem| (path.to_owned(), problem)),
+            );
         }
-        if faults.is_empty() { Ok(Arc::new(Self::new(rules))) } else { Err(faults) }
+        if faults.is_empty() {
+            Ok(Arc::new(Self::new(rules)))
+        } else {
+            Err(faults)
+        }
     }
 
     fn new(mut rules: Vec<Rule>) -> Self {
         rules.sort_by_key(|rule| {
-            (matches!(rule.effect, Effect::Finding { .. }), Reverse(rule.effect.weight()), rule.covers.is_empty())
+            (
+                matches!(rule.effect, Effect::Finding { .. }),
+                Reverse(rule.effect.weight()),
+                rule.covers.is_empty(),
+            )
         });
         let is_finding = |rule: &Rule| matches!(rule.effect, Effect::Finding { .. });
         let coverers = |later: usize| {
             (0..later)
-                .filter(|earlier| is_finding(&rules[*earlier]) && rules[*earlier].covers.contains(&rules[later].id))
+                .filter(|earlier| {
+                    is_finding(&rules[*earlier])
+                        && rules[*earlier].covers.contains(&rules[later].id)
+                })
                 .collect()
         };
         let reads = |name: &str| {
-            let originals = rules.iter().filter_map(|rule| Some(&*rule.overrides.as_ref()?.0));
-            rules.iter().chain(originals).flat_map(|rule| &rule.when.fields).any(|field| field == name)
+            let originals = rules
+                .iter()
+                .filter_map(|rule| Some(&*rule.overrides.as_ref()?.0));
+            rules
+                .iter()
+                .chain(originals)
+                .flat_map(|rule| &rule.when.fields)
+                .any(|field| field == name)
         };
-        let (reads_lists, reads_tool_names) = (reads("agent.tools") || reads("agent.delegates_to"), reads("tool.name"));
+        let (reads_lists, reads_tool_names) = (
+            reads("agent.tools") || reads("agent.delegates_to"),
+            reads("tool.name"),
+        );
         Self {
             covered_by: (0..rules.len()).map(coverers).collect(),
             reads_lists,
@@ -96,9 +131,13 @@ impl RuleSet {
 
     /// The tier criteria, highest first.
     pub fn criteria(&self) -> impl Iterator<Item = (&Rule, Tier)> {
-        self.rules
-            .iter()
-            .filter_map(|rule| if let Effect::Tier(tier) = rule.effect { Some((rule, tier)) } else { None })
+        self.rules.iter().filter_map(|rule| {
+            if let Effect::Tier(tier) = rule.effect {
+                Some((rule, tier))
+            } else {
+                None
+            }
+        })
     }
 
     /// Changes when what the rules decide can change; wording and examples do not count.
@@ -108,8 +147,18 @@ impl RuleSet {
 }
 
 fn digest(rules: &[Rule]) -> Digest {
-    let logic: Vec<_> =
-        rules.iter().map(|r| (&r.id, r.effect.to_string(), r.over, &r.when.source, &r.covers)).collect();
+    let logic: Vec<_> = rules
+        .iter()
+        .map(|r| {
+            (
+                &r.id,
+                r.effect.to_string(),
+                r.over,
+                &r.when.source,
+                &r.covers,
+            )
+        })
+        .collect();
     Digest::of_json(&(env!("CARGO_PKG_VERSION"), logic))
 }
 
@@ -119,7 +168,10 @@ fn apply(document: &Document, rules: &mut Vec<Rule>) -> Vec<Problem> {
         Err(problems) => return problems,
     };
     if rules.len() + file.rules.len() > MAX_RULES {
-        return vec![document.problem("/rules", format!("a registry is limited to {MAX_RULES} rules in all"))];
+        return vec![document.problem(
+            "/rules",
+            format!("a registry is limited to {MAX_RULES} rules in all"),
+        )];
     }
     let mut problems = Vec::new();
     let mut report = |list: &str, index: usize, (field, cause): Fault| {
@@ -131,9 +183,16 @@ fn apply(document: &Document, rules: &mut Vec<Rule>) -> Vec<Problem> {
             || SCREENS.iter().any(|screen| screen.id == definition.id);
         let clash = (
             "id",
-            format!("a rule named `{}` exists; to change a built-in rule, list it under `overrides`", definition.id),
+            format!(
+                "a rule named `{}` exists; to change a built-in rule, list it under `overrides`",
+                definition.id
+            ),
         );
-        match if taken { Err(clash) } else { definition.compile() } {
+        match if taken {
+            Err(clash)
+        } else {
+            definition.compile()
+        } {
             Ok(rule) => {
                 added.push((index, rules.len()));
                 rules.push(rule);
@@ -142,16 +201,28 @@ fn apply(document: &Document, rules: &mut Vec<Rule>) -> Vec<Problem> {
         }
     }
     let unknown = |id: &str, among: &[Rule]| {
-        format!("unknown rule `{id}`; {}", did_you_mean(id, among.iter().map(|rule| rule.id.as_str())))
+        format!(
+            "unknown rule `{id}`; {}",
+            did_you_mean(id, among.iter().map(|rule| rule.id.as_str()))
+        )
     };
     for (index, position) in added {
-        for id in rules[position].covers.iter().filter(|id| rules.iter().all(|rule| rule.id != **id)) {
+        for id in rules[position]
+            .covers
+            .iter()
+            .filter(|id| rules.iter().all(|rule| rule.id != **id))
+        {
             report("rules", index, ("covers", unknown(id, rules)));
         }
     }
     for (index, change) in file.overrides.into_iter().enumerate() {
-        let outcome = match rules.iter_mut().find(|rule| rule.id == change.id && BUILT_IN.get(&rule.id).is_some()) {
-            Some(rule) if rule.overrides.is_some() => Err(("id", format!("`{}` is already overridden", rule.id))),
+        let outcome = match rules
+            .iter_mut()
+            .find(|rule| rule.id == change.id && BUILT_IN.get(&rule.id).is_some())
+        {
+            Some(rule) if rule.overrides.is_some() => {
+                Err(("id", format!("`{}` is already overridden", rule.id)))
+            }
             Some(rule) => change.apply(rule).map(|changed| *rule = changed),
             None => Err(("id", unknown(&change.id, &BUILT_IN.rules))),
         };

@@ -35,14 +35,23 @@ impl Subject {
 
     /// A profile that no file holds, to ask what its tier would be.
     pub(super) fn supposed(profile: Profile) -> Self {
-        Self { path: String::new(), profile: Ok(profile), secrets: Vec::new(), document: None, unparsed: String::new() }
+        Self {
+            path: String::new(),
+            profile: Ok(profile),
+            secrets: Vec::new(),
+            document: None,
+            unparsed: String::new(),
+        }
     }
 
     fn from_text(path: &str, mut text: String) -> Self {
         let mut found = secrets::find(&text);
         secrets::blot_out(&mut text, &found);
         let mut parsed = Document::parse(text.clone());
-        let escaped = parsed.as_ref().map(secrets::find_escaped).unwrap_or_default();
+        let escaped = parsed
+            .as_ref()
+            .map(secrets::find_escaped)
+            .unwrap_or_default();
         if !escaped.is_empty() {
             secrets::blot_out(&mut text, &escaped);
             found.extend(escaped);
@@ -56,7 +65,11 @@ impl Subject {
                 document: Some(document),
                 unparsed: String::new(),
             },
-            Err(problem) => Self { secrets: found, unparsed: text, ..Self::unreadable(path, problem) },
+            Err(problem) => Self {
+                secrets: found,
+                unparsed: text,
+                ..Self::unreadable(path, problem)
+            },
         }
     }
 
@@ -66,9 +79,14 @@ impl Subject {
             Ok(profile) => Some(&profile.name),
             Err(_) => {
                 let plain = |name: &&str| {
-                    name.len() <= 100 && name.bytes().all(|b| b.is_ascii_lowercase() || b.is_ascii_digit() || b == b'-')
+                    name.len() <= 100
+                        && name
+                            .bytes()
+                            .all(|b| b.is_ascii_lowercase() || b.is_ascii_digit() || b == b'-')
                 };
-                self.value("/name").filter(plain).filter(|name| !name.is_empty())
+                self.value("/name")
+                    .filter(plain)
+                    .filter(|name| !name.is_empty())
             }
         }
     }
@@ -78,7 +96,9 @@ impl Subject {
     }
 
     pub fn text(&self) -> &str {
-        self.document.as_ref().map_or(&self.unparsed, Document::text)
+        self.document
+            .as_ref()
+            .map_or(&self.unparsed, Document::text)
     }
 
     pub fn value(&self, pointer: &str) -> Option<&str> {
@@ -86,11 +106,15 @@ impl Subject {
     }
 
     pub fn length(&self, pointer: &str) -> usize {
-        self.document.as_ref().map_or(0, |document| document.length(pointer))
+        self.document
+            .as_ref()
+            .map_or(0, |document| document.length(pointer))
     }
 
     pub fn locate(&self, pointer: &str) -> Span {
-        self.document.as_ref().map_or(Span::within("", 0..0), |document| document.locate(pointer))
+        self.document
+            .as_ref()
+            .map_or(Span::within("", 0..0), |document| document.locate(pointer))
     }
 
     /// The whole value of a field, if it is written there.
@@ -108,9 +132,16 @@ impl Subject {
 
     fn evidence(&self, pointer: &str, quote: &str, span: Span) -> Option<Evidence> {
         let overlaps = |secret: &Secret| {
-            secret.span.bytes().start < span.bytes().end && span.bytes().start < secret.span.bytes().end
+            secret.span.bytes().start < span.bytes().end
+                && span.bytes().start < secret.span.bytes().end
         };
         let untouched = !self.secrets.iter().any(overlaps);
-        untouched.then(|| Evidence { pointer: pointer.into(), quote: quote.into(), line: span.line, path: None, span })
+        untouched.then(|| Evidence {
+            pointer: pointer.into(),
+            quote: quote.into(),
+            line: span.line,
+            path: None,
+            span,
+        })
     }
 }

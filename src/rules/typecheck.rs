@@ -42,13 +42,25 @@ impl Checker {
         let bind = |name: &str, kind: &str| (name.to_owned(), &VARIABLES["properties"][kind]);
         let mut scope = vec![bind("agent", "agent"), bind("reach", "reach")];
         scope.extend(over.variable().map(|name| bind(name, over.into())));
-        Self { scope, fields: Vec::new(), literals: Vec::new() }
+        Self {
+            scope,
+            fields: Vec::new(),
+            literals: Vec::new(),
+        }
     }
 
     fn variable(&self, name: &str) -> Result<Shape, String> {
-        let found = self.scope.iter().rev().find(|(bound, _)| bound == name).map(|(_, shape)| *shape);
+        let found = self
+            .scope
+            .iter()
+            .rev()
+            .find(|(bound, _)| bound == name)
+            .map(|(_, shape)| *shape);
         found.ok_or_else(|| {
-            format!("unknown name `{name}`; {}", did_you_mean(name, self.scope.iter().map(|(bound, _)| bound.as_str())))
+            format!(
+                "unknown name `{name}`; {}",
+                did_you_mean(name, self.scope.iter().map(|(bound, _)| bound.as_str()))
+            )
         })
     }
 
@@ -74,35 +86,56 @@ impl Checker {
             Expr::Select(select) => {
                 let field = field_of(self.shape(&select.operand)?, &select.field)?;
                 self.fields.extend(dotted(expression));
-                if select.test { &PLAIN["boolean"] } else { field }
+                if select.test {
+                    &PLAIN["boolean"]
+                } else {
+                    field
+                }
             }
             Expr::List(list) => {
-                list.elements.iter().try_for_each(|element| self.shape(element).map(drop))?;
+                list.elements
+                    .iter()
+                    .try_for_each(|element| self.shape(element).map(drop))?;
                 &PLAIN["array"]
             }
             Expr::Comprehension(each) => {
                 let range = self.shape(&each.iter_range)?;
                 let start = self.shape(&each.accu_init)?;
-                self.scope.extend([(each.iter_var.clone(), &range["items"]), (each.accu_var.clone(), start)]);
+                self.scope.extend([
+                    (each.iter_var.clone(), &range["items"]),
+                    (each.accu_var.clone(), start),
+                ]);
                 self.shape(&each.loop_step)?;
                 let result = self.shape(&each.result)?;
                 self.scope.truncate(self.scope.len() - 2);
                 check_choices_by_loop(self, each)?;
-                if result["type"] == "array" && is_filter(each) { range } else { result }
+                if result["type"] == "array" && is_filter(each) {
+                    range
+                } else {
+                    result
+                }
             }
             Expr::Call(call) => self.call(call)?,
-            _ => return Err("a condition may use fields, text, whole numbers, lists, true and false".into()),
+            _ => {
+                return Err(
+                    "a condition may use fields, text, whole numbers, lists, true and false".into(),
+                );
+            }
         })
     }
 
     fn call(&mut self, call: &CallExpr) -> Result<Shape, String> {
         let name = call.func_name.as_str();
         if ["_&&_", "_||_", "!_"].contains(&name) {
-            call.args.iter().try_for_each(|argument| self.expect_boolean(argument))?;
+            call.args
+                .iter()
+                .try_for_each(|argument| self.expect_boolean(argument))?;
             return Ok(&PLAIN["boolean"]);
         }
         let arguments = call.target.as_deref().into_iter().chain(&call.args);
-        let shapes = arguments.map(|argument| self.shape(argument)).collect::<Result<Vec<_>, _>>()?;
+        let shapes = arguments
+            .map(|argument| self.shape(argument))
+            .collect::<Result<Vec<_>, _>>()?;
         Ok(match (name, call.args.as_slice(), shapes.as_slice()) {
             ("_==_" | "_!=_", [left, right], [left_shape, right_shape]) => {
                 check_comparable(left_shape, right_shape)?;
@@ -115,7 +148,9 @@ impl Checker {
                 check_choices(item, &list_shape["items"]).and(check_choices(list, item_shape))?;
                 &PLAIN["boolean"]
             }
-            ("_[_]", _, [list, _]) => check_comparable(list, &PLAIN["array"]).map(|()| &list["items"])?,
+            ("_[_]", _, [list, _]) => {
+                check_comparable(list, &PLAIN["array"]).map(|()| &list["items"])?
+            }
             ("size", ..) => &PLAIN["integer"],
             ("_<_" | "_<=_" | "_>_" | "_>=_", _, [left, right]) => {
                 check_comparable(left, right).map(|()| &PLAIN["boolean"])?
@@ -124,7 +159,12 @@ impl Checker {
                 check_comparable(text, &PLAIN["string"]).map(|()| &PLAIN["boolean"])?
             }
             ("_+_" | "_-_" | "_*_" | "_?_:_", ..) => &ANY,
-            _ => return Err(format!("unknown function `{name}`; {}", did_you_mean(name, METHODS))),
+            _ => {
+                return Err(format!(
+                    "unknown function `{name}`; {}",
+                    did_you_mean(name, METHODS)
+                ));
+            }
         })
     }
 }
@@ -133,10 +173,16 @@ impl Checker {
 fn check_choices_by_loop(checker: &mut Checker, each: &ComprehensionExpr) -> Result<(), String> {
     let mut pending = vec![&each.loop_step];
     while let Some(expression) = pending.pop() {
-        let Expr::Call(call) = &expression.expr else { continue };
+        let Expr::Call(call) = &expression.expr else {
+            continue;
+        };
         match call.args.as_slice() {
-            [item, list] if call.func_name == "@in" && dotted(item).as_ref() == Some(&each.iter_var) => {
-                checker.shape(list).map_or(Ok(()), |list| check_choices(&each.iter_range, &list["items"]))?
+            [item, list]
+                if call.func_name == "@in" && dotted(item).as_ref() == Some(&each.iter_var) =>
+            {
+                checker.shape(list).map_or(Ok(()), |list| {
+                    check_choices(&each.iter_range, &list["items"])
+                })?
             }
             arguments => pending.extend(arguments),
         }
@@ -150,7 +196,9 @@ fn is_filter(each: &ComprehensionExpr) -> bool {
     while let Some(expression) = pending.pop() {
         match &expression.expr {
             Expr::Call(call) => pending.extend(call.args.iter().skip(1)),
-            Expr::List(list) => return list.elements.first().and_then(dotted).as_ref() == Some(&each.iter_var),
+            Expr::List(list) => {
+                return list.elements.first().and_then(dotted).as_ref() == Some(&each.iter_var);
+            }
             _ => {}
         }
     }
@@ -160,7 +208,10 @@ fn is_filter(each: &ComprehensionExpr) -> bool {
 fn field_of(parent: Shape, name: &str) -> Result<Shape, String> {
     match parent["properties"].as_object() {
         Some(fields) => fields.get(name).ok_or_else(|| {
-            format!("unknown field `{name}`; {}", did_you_mean(name, fields.keys().map(String::as_str)))
+            format!(
+                "unknown field `{name}`; {}",
+                did_you_mean(name, fields.keys().map(String::as_str))
+            )
         }),
         None => Err(format!("`{name}` is asked of something that has no fields")),
     }
@@ -168,9 +219,9 @@ fn field_of(parent: Shape, name: &str) -> Result<Shape, String> {
 
 fn check_comparable(left: Shape, right: Shape) -> Result<(), String> {
     match (left["type"].as_str(), right["type"].as_str()) {
-        (Some(left), Some(right)) if left != right => {
-            Err(format!("a value of type {left} is used as one of type {right}"))
-        }
+        (Some(left), Some(right)) if left != right => Err(format!(
+            "a value of type {left} is used as one of type {right}"
+        )),
         _ => Ok(()),
     }
 }
@@ -179,17 +230,27 @@ fn check_comparable(left: Shape, right: Shape) -> Result<(), String> {
 fn check_choices(expression: &IdedExpr, field: Shape) -> Result<(), String> {
     let field = field.get("items").unwrap_or(field);
     match (&expression.expr, field["enum"].as_array()) {
-        (Expr::List(list), _) => list.elements.iter().try_for_each(|element| check_choices(element, field)),
+        (Expr::List(list), _) => list
+            .elements
+            .iter()
+            .try_for_each(|element| check_choices(element, field)),
         (Expr::Literal(LiteralValue::String(text)), Some(choices)) => {
             let (text, choices) = (text.inner(), choices.iter().filter_map(Value::as_str));
             // Lists keep their `unknown`; a single value has been replaced by the worst one.
             let replaced = text == "prompted"
-                || text == "unknown" && !choices.clone().any(|choice| ["read", "email", "public"].contains(&choice));
+                || text == "unknown"
+                    && !choices
+                        .clone()
+                        .any(|choice| ["read", "email", "public"].contains(&choice));
             if replaced {
-                return Err(format!("a condition never sees `{text}` here, only the value that it counts as"));
+                return Err(format!(
+                    "a condition never sees `{text}` here, only the value that it counts as"
+                ));
             }
             let known = choices.clone().any(|choice| choice == text);
-            known.then_some(()).ok_or_else(|| format!("unknown value `{text}`; {}", did_you_mean(text, choices)))
+            known
+                .then_some(())
+                .ok_or_else(|| format!("unknown value `{text}`; {}", did_you_mean(text, choices)))
         }
         _ => Ok(()),
     }

@@ -57,7 +57,10 @@ impl RepoService {
     /// The conclusion of our latest run on `commit`: `None` if there is none, or it is in progress.
     pub(super) async fn conclusion(&self, commit: &str) -> Result<Option<String>> {
         let state = self.checks.on(commit);
-        Ok(self.current(commit, &mut *state.lock().await).await?.and_then(|run| run.conclusion))
+        Ok(self
+            .current(commit, &mut *state.lock().await)
+            .await?
+            .and_then(|run| run.conclusion))
     }
 
     pub(super) async fn is_green(&self, commit: &str) -> Result<bool> {
@@ -65,22 +68,39 @@ impl RepoService {
     }
 
     /// Publishes a check that blocks.
-    pub(super) async fn publish(&self, commit: &str, number: Option<u64>, check: &Check) -> Result<()> {
+    pub(super) async fn publish(
+        &self,
+        commit: &str,
+        number: Option<u64>,
+        check: &Check,
+    ) -> Result<()> {
         debug_assert!(!check.is_green());
         let state = self.checks.on(commit);
         let mut state = state.lock().await;
         state.blocked = Some((Instant::now(), number));
         self.write(commit, &mut state, check).await?;
-        self.checks.green.lock().retain(|_, green| green != commit || state.is_doubtful);
+        self.checks
+            .green
+            .lock()
+            .retain(|_, green| green != commit || state.is_doubtful);
         Ok(())
     }
 
     /// Publishes a green check, unless another pull request has blocked the same commit `since`
     /// this one's facts were gathered.
-    pub(super) async fn publish_green(&self, commit: &str, number: u64, check: &Check, since: Instant) -> Result<bool> {
+    pub(super) async fn publish_green(
+        &self,
+        commit: &str,
+        number: u64,
+        check: &Check,
+        since: Instant,
+    ) -> Result<bool> {
         let state = self.checks.on(commit);
         let mut state = state.lock().await;
-        if state.blocked.is_some_and(|(at, by)| at >= since && by != Some(number)) {
+        if state
+            .blocked
+            .is_some_and(|(at, by)| at >= since && by != Some(number))
+        {
             return Ok(false);
         }
         // Noted first, since a write can fail and still take effect.
@@ -90,7 +110,13 @@ impl RepoService {
 
     async fn current(&self, commit: &str, state: &mut OnCommit) -> Result<Option<CheckRun>> {
         if state.run.is_none() || state.is_doubtful {
-            state.run = Some(self.connect().await?.repository.latest_check(commit, self.shared.app_id).await?);
+            state.run = Some(
+                self.connect()
+                    .await?
+                    .repository
+                    .latest_check(commit, self.shared.app_id)
+                    .await?,
+            );
         }
         Ok(state.run.clone().flatten())
     }
@@ -98,7 +124,9 @@ impl RepoService {
     async fn write(&self, commit: &str, state: &mut OnCommit, check: &Check) -> Result<()> {
         let current = self.current(commit, state).await?;
         if current.as_ref().and_then(|run| run.external_id.clone()) != Some(check.fingerprint()) {
-            let in_progress = current.filter(|run| run.conclusion.is_none()).map(|run| run.id);
+            let in_progress = current
+                .filter(|run| run.conclusion.is_none())
+                .map(|run| run.id);
             let repository = &self.connect().await?.repository;
             let written = repository.publish_check(commit, check, in_progress).await;
             state.is_doubtful |= written.is_err();

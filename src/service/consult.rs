@@ -44,24 +44,43 @@ impl RepoService {
         let mut consulting = self.consulting.lock();
         let state = self.mirror.state.read();
         let by_rules = proposal.agents.clone();
-        state.log.history.inform(proposal, Some(pull.number), required);
+        state
+            .log
+            .history
+            .inform(proposal, Some(pull.number), required);
         let asker = self.asked.lock().remove(&pull.head.sha);
         let Some((author_can_write, teams)) = wanted else {
-            return (if required { Models::Withheld } else { Models::Done }, Next::Rest);
+            return (
+                if required {
+                    Models::Withheld
+                } else {
+                    Models::Done
+                },
+                Next::Rest,
+            );
         };
-        let asker =
-            asker.filter(|asker| author_can_write || teams.values().flatten().any(|member| member.id == asker.id));
+        let asker = asker.filter(|asker| {
+            author_can_write || teams.values().flatten().any(|member| member.id == asker.id)
+        });
 
         let pause = self.shared.queue.first_retry * MODEL_PATIENCE;
         let (mut models, mut next) = (Models::Done, Next::Rest);
-        let all_complete = proposal.reviews().all(|review| review.models.status != ModelStatus::Incomplete);
-        for (agent, informed) in
-            by_rules.into_iter().zip(proposal.reviews()).filter(|(agent, _)| agent.review.is_proposed())
+        let all_complete = proposal
+            .reviews()
+            .all(|review| review.models.status != ModelStatus::Incomplete);
+        for (agent, informed) in by_rules
+            .into_iter()
+            .zip(proposal.reviews())
+            .filter(|(agent, _)| agent.review.is_proposed())
         {
             let content = Digest::of_json(&agent.subject.valid());
             let attempts = state.log.history.attempts(content);
-            let due = attempts
-                .map(|attempts| attempts.next(Timestamp::now(), pause.try_into().unwrap_or(SignedDuration::MAX)));
+            let due = attempts.map(|attempts| {
+                attempts.next(
+                    Timestamp::now(),
+                    pause.try_into().unwrap_or(SignedDuration::MAX),
+                )
+            });
             let is_complete = informed.models.status == ModelStatus::Complete;
             let progress = match (consulting.get_mut(&content), due) {
                 (Some(waiting), _) => {
@@ -69,19 +88,27 @@ impl RepoService {
                     Models::Running
                 }
                 // A re-run of an incomplete review finishes it; of a complete one, asks everything again.
-                _ if is_complete && !(asker.is_some() && all_complete && self.shared.engine.is_some()) => Models::Done,
+                _ if is_complete
+                    && !(asker.is_some() && all_complete && self.shared.engine.is_some()) =>
+                {
+                    Models::Done
+                }
                 _ if self.shared.engine.is_none() => Models::NotConfigured,
                 (_, None) if asker.is_none() && !author_can_write => Models::NotAsked,
                 (_, Some(ModelsNeeded::Person)) if asker.is_none() => Models::GaveUp,
                 (_, Some(ModelsNeeded::After(wait))) if asker.is_none() && !wait.is_zero() => {
                     // A wait for tomorrow's budget is left to the sweep.
-                    next = Some(wait.unsigned_abs()).filter(|wait| *wait <= pause * 3).map_or(next, Next::After);
+                    next = Some(wait.unsigned_abs())
+                        .filter(|wait| *wait <= pause * 3)
+                        .map_or(next, Next::After);
                     Models::WillRetry
                 }
                 _ if self.shared.queue.is_closed() => Models::Running,
                 _ => {
                     consulting.insert(content, [pull.number].into());
-                    let earlier = attempts.map(|attempts| attempts.all.clone()).unwrap_or_default();
+                    let earlier = attempts
+                        .map(|attempts| attempts.all.clone())
+                        .unwrap_or_default();
                     let task = ModelTask {
                         number: pull.number,
                         content,
@@ -101,14 +128,31 @@ impl RepoService {
     }
 
     async fn run_task(self: Arc<Self>, task: ModelTask, _busy: super::queue::Busy) {
-        let ModelTask { number, content, agent, rules, earlier, asked_by, rerun } = task;
-        let case = Case { subject: &agent.subject, review: &agent.review, rules: &rules, earlier: &earlier, rerun };
+        let ModelTask {
+            number,
+            content,
+            agent,
+            rules,
+            earlier,
+            asked_by,
+            rerun,
+        } = task;
+        let case = Case {
+            subject: &agent.subject,
+            review: &agent.review,
+            rules: &rules,
+            earlier: &earlier,
+            rerun,
+        };
         let attempt = match &self.shared.engine {
             Some(engine) => engine.consult(case).await,
             None => None,
         };
         if let Some(attempt) = attempt {
-            let event = Event::Consulted { asked_by, attempt: attempt.into() };
+            let event = Event::Consulted {
+                asked_by,
+                attempt: attempt.into(),
+            };
             // The writer fills in the base.
             let record = Record::new(&self.name, String::new(), Timestamp::now(), event);
             self.record_without_fail(Record {
@@ -119,7 +163,10 @@ impl RepoService {
             .await;
         }
         let waiting = self.consulting.lock().remove(&content);
-        waiting.into_iter().flatten().for_each(|number| _ = self.ask_for(Job::Pull(number)));
+        waiting
+            .into_iter()
+            .flatten()
+            .for_each(|number| _ = self.ask_for(Job::Pull(number)));
     }
 
     /// The answers are paid for, so they are held until the log takes them.
@@ -132,7 +179,9 @@ impl RepoService {
                 "the models' answers are not recorded yet"
             );
             tokio::time::sleep(wait).await;
-            wait = (wait * 2).min(self.shared.queue.first_retry * 64).min(Duration::from_secs(60));
+            wait = (wait * 2)
+                .min(self.shared.queue.first_retry * 64)
+                .min(Duration::from_secs(60));
             let _ = self.sync().await;
         }
     }

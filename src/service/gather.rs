@@ -48,12 +48,20 @@ impl Judged {
         self.state == GateState::TierFour
             && self.is_settled()
             && !self.pull.draft
-            && !matches!(self.circumstances.models, Models::WillRetry | Models::NotAsked)
+            && !matches!(
+                self.circumstances.models,
+                Models::WillRetry | Models::NotAsked
+            )
     }
 }
 
 impl RepoService {
-    pub(super) async fn judge(self: &Arc<Self>, pull: &Pull, open: &[Pull], base: Oid) -> Result<Judged> {
+    pub(super) async fn judge(
+        self: &Arc<Self>,
+        pull: &Pull,
+        open: &[Pull],
+        base: Oid,
+    ) -> Result<Judged> {
         let repository = &self.connect().await?.repository;
         let ((mut proposal, governance, branch), reviews, _) = tokio::try_join!(
             self.review_change(pull, base),
@@ -61,33 +69,50 @@ impl RepoService {
             self.conclusion(&pull.head.sha)
         )?;
         let policy = governance.policy().map_err(|faults| {
-            anyhow!("the policy on the default branch cannot be read: {}", crate::text::listed(faults))
+            anyhow!(
+                "the policy on the default branch cannot be read: {}",
+                crate::text::listed(faults)
+            )
         })?;
         let is_governed = !proposal.change.0.is_empty();
-        let needs_models = policy.models == ModelUse::Required && proposal.reviews().any(|review| review.is_proposed());
+        let needs_models = policy.models == ModelUse::Required
+            && proposal.reviews().any(|review| review.is_proposed());
         let author_can_write = async {
             match pull.user.as_ref().filter(|_| needs_models) {
                 // An App can open a pull request from a branch of the registry only if it can write to it.
-                Some(author) if author.account().bot => {
-                    Ok(pull.head.repo.as_ref().is_some_and(|from| from.full_name.eq_ignore_ascii_case(&self.name)))
-                }
+                Some(author) if author.account().bot => Ok(pull
+                    .head
+                    .repo
+                    .as_ref()
+                    .is_some_and(|from| from.full_name.eq_ignore_ascii_case(&self.name))),
                 Some(author) => repository.can_write(&author.login).await,
                 None => Ok(false),
             }
         };
         let wanted_teams = self.teams_to_ask_about(pull, &proposal, &governance, &reviews);
         let involved = async {
-            if is_governed { self.involved(pull, base, &reviews).await } else { Ok(Some(Involved::default())) }
+            if is_governed {
+                self.involved(pull, base, &reviews).await
+            } else {
+                Ok(Some(Involved::default()))
+            }
         };
         let (teams, involved, author_can_write) =
             tokio::try_join!(repository.teams(wanted_teams), involved, author_can_write)?;
         proposal.check_lockout(&teams);
 
         let wanted = needs_models && proposal.is_sound() && !pull.draft && !branch.overlaps_base;
-        let (models, next) =
-            self.bring_in_models(pull, &mut proposal, needs_models, wanted.then_some((author_can_write, &teams)));
+        let (models, next) = self.bring_in_models(
+            pull,
+            &mut proposal,
+            needs_models,
+            wanted.then_some((author_can_write, &teams)),
+        );
         let outcome = Outcome::of(&proposal);
-        let known = self.mirror.history(|history| history.pull(pull.number).cloned()).unwrap_or_default();
+        let known = self
+            .mirror
+            .history(|history| history.pull(pull.number).cloned())
+            .unwrap_or_default();
         let inputs = ReviewInputs {
             repository: &self.name,
             number: pull.number,
@@ -103,10 +128,17 @@ impl RepoService {
             now: Timestamp::now(),
         };
         let tally = inputs.tally();
-        let sharing: Vec<_> =
-            open.iter().filter(|other| other.head.sha == pull.head.sha).map(|other| other.number).collect();
+        let sharing: Vec<_> = open
+            .iter()
+            .filter(|other| other.head.sha == pull.head.sha)
+            .map(|other| other.number)
+            .collect();
         let circumstances = Circumstances {
-            sharing_head: if sharing.len() > 1 { sharing } else { Vec::new() },
+            sharing_head: if sharing.len() > 1 {
+                sharing
+            } else {
+                Vec::new()
+            },
             draft: pull.draft,
             contains_base: branch.contains_base,
             overlaps_base: branch.overlaps_base,
@@ -138,15 +170,29 @@ impl RepoService {
         let (repo, head) = (&self.mirror.repo, pull.head.sha.parse()?);
         let fetch_head = async {
             if !repo.has_commit(head) {
-                self.remote().await?.fetch(repo, &[&format!("refs/pull/{}/head", pull.number)], MOST_FETCHED).await?;
-                ensure!(repo.has_commit(head), "GitHub does not serve the head commit yet");
+                self.remote()
+                    .await?
+                    .fetch(
+                        repo,
+                        &[&format!("refs/pull/{}/head", pull.number)],
+                        MOST_FETCHED,
+                    )
+                    .await?;
+                ensure!(
+                    repo.has_commit(head),
+                    "GitHub does not serve the head commit yet"
+                );
             }
             Ok(())
         };
         let (snapshot, ()) = tokio::try_join!(self.snapshot(base), fetch_head)?;
         let review = repo.blocking(move |repo| {
             let branch = registry::proposed(repo, base, head)?;
-            Ok((Proposal::review(&snapshot, &branch.files), snapshot.governance.clone(), branch))
+            Ok((
+                Proposal::review(&snapshot, &branch.files),
+                snapshot.governance.clone(),
+                branch,
+            ))
         });
         review.await
     }
@@ -161,7 +207,10 @@ impl RepoService {
     ) -> BTreeSet<Team> {
         let mut outcome = Outcome::of(proposal);
         // A signer or a model may raise any path to Tier 3.
-        outcome.needs.values_mut().for_each(|tier| *tier = Tier::Three);
+        outcome
+            .needs
+            .values_mut()
+            .for_each(|tier| *tier = Tier::Three);
         let mut teams: BTreeSet<_> = requirements(&outcome, governance, Tier::Three)
             .into_iter()
             .flat_map(|requirement| requirement.teams)
@@ -169,9 +218,18 @@ impl RepoService {
         let speaks = |review: &PullReview| {
             review.state == ReviewState::ChangesRequested || review.body.contains("Role: committee")
         };
-        let needs_all = reviews.iter().any(speaks) || self.asked.lock().contains_key(&pull.head.sha);
-        let policies = [Some(governance).filter(|_| needs_all), proposal.proposed.as_deref()];
-        teams.extend(policies.into_iter().flatten().flat_map(|each| each.teams_of(Role::ALL)));
+        let needs_all =
+            reviews.iter().any(speaks) || self.asked.lock().contains_key(&pull.head.sha);
+        let policies = [
+            Some(governance).filter(|_| needs_all),
+            proposal.proposed.as_deref(),
+        ];
+        teams.extend(
+            policies
+                .into_iter()
+                .flatten()
+                .flat_map(|each| each.teams_of(Role::ALL)),
+        );
         teams
     }
 }

@@ -35,38 +35,81 @@ struct Webhooks {
 }
 
 /// The public routes, and those for the operator's monitoring.
-pub(super) fn routes(shared: Arc<Shared>, sites: Vec<Arc<RepoService>>, secret: SecretString) -> (Router, Router) {
-    let webhooks = Arc::new(Webhooks { shared, sites, secret, seen: Mutex::default() });
-    let health = Router::new().route("/healthz", get(async || "ok\n")).route("/readyz", get(ready));
+pub(super) fn routes(
+    shared: Arc<Shared>,
+    sites: Vec<Arc<RepoService>>,
+    secret: SecretString,
+) -> (Router, Router) {
+    let webhooks = Arc::new(Webhooks {
+        shared,
+        sites,
+        secret,
+        seen: Mutex::default(),
+    });
+    let health = Router::new()
+        .route("/healthz", get(async || "ok\n"))
+        .route("/readyz", get(ready));
     (
-        health.clone().route("/webhook", post(receive)).with_state(webhooks.clone()),
+        health
+            .clone()
+            .route("/webhook", post(receive))
+            .with_state(webhooks.clone()),
         health.route("/metrics", get(metrics)).with_state(webhooks),
     )
 }
 
 pub(super) async fn serve(listener: TcpListener, routes: Router) {
     let listener = listener.tap_io(|stream| _ = stream.set_nodelay(true));
-    let _ = axum::serve(listener, routes.into_make_service_with_connect_info::<SocketAddr>()).await;
+    let _ = axum::serve(
+        listener,
+        routes.into_make_service_with_connect_info::<SocketAddr>(),
+    )
+    .await;
 }
 
 /// Ready once any registry has been read, so that one broken repository does not take the others out of service.
 async fn ready(State(webhooks): State<Arc<Webhooks>>) -> (StatusCode, &'static str) {
-    match !webhooks.shared.queue.is_closed() && webhooks.sites.iter().any(|site| site.ready.load(Ordering::Relaxed)) {
+    match !webhooks.shared.queue.is_closed()
+        && webhooks
+            .sites
+            .iter()
+            .any(|site| site.ready.load(Ordering::Relaxed))
+    {
         true => (StatusCode::OK, "ready\n"),
         false => (StatusCode::SERVICE_UNAVAILABLE, "not ready\n"),
     }
 }
 
 async fn metrics(State(webhooks): State<Arc<Webhooks>>) -> impl axum::response::IntoResponse {
-    let Shared { metrics, queue, engine, .. } = &*webhooks.shared;
+    let Shared {
+        metrics,
+        queue,
+        engine,
+        ..
+    } = &*webhooks.shared;
     metrics.queue.set(queue.length() as i64);
-    metrics.spent_today.set(engine.as_ref().map_or(0.0, |engine| engine.ledger.spent_today()));
-    for (site, left) in
-        webhooks.sites.iter().filter_map(|site| Some((site, site.connected.get()?.repository.api.quota()?)))
+    metrics.spent_today.set(
+        engine
+            .as_ref()
+            .map_or(0.0, |engine| engine.ledger.spent_today()),
+    );
+    for (site, left) in webhooks
+        .sites
+        .iter()
+        .filter_map(|site| Some((site, site.connected.get()?.repository.api.quota()?)))
     {
-        metrics.quota.get_or_create(&[("repository", site.name.clone())]).set(left);
+        metrics
+            .quota
+            .get_or_create(&[("repository", site.name.clone())])
+            .set(left);
     }
-    ([("content-type", "application/openmetrics-text; version=1.0.0; charset=utf-8")], metrics.encode())
+    (
+        [(
+            "content-type",
+            "application/openmetrics-text; version=1.0.0; charset=utf-8",
+        )],
+        metrics.encode(),
+    )
 }
 
 async fn receive(
@@ -82,25 +125,43 @@ async fn receive(
 impl Webhooks {
     async fn receive(&self, peer: SocketAddr, request: Request) -> (StatusCode, &'static str) {
         let (head, body) = request.into_parts();
-        let header = |name: &str| head.headers.get(name).map_or(&[][..], |value| value.as_bytes());
+        let header = |name: &str| {
+            head.headers
+                .get(name)
+                .map_or(&[][..], |value| value.as_bytes())
+        };
         let too_large = (StatusCode::PAYLOAD_TOO_LARGE, "too_large");
         if axum::body::HttpBody::size_hint(&body).lower() > MAX_BODY_BYTES as u64 {
             return too_large;
         }
-        let body = match tokio::time::timeout(BODY_TIMEOUT, axum::body::to_bytes(body, MAX_BODY_BYTES)).await {
-            Ok(Ok(body)) => body,
-            Ok(Err(_)) => return too_large,
-            Err(_) => return (StatusCode::REQUEST_TIMEOUT, "too_slow"),
-        };
-        if !webhook::is_signed(self.secret.expose_secret().as_bytes(), &body, header("x-hub-signature-256")) {
+        let body =
+            match tokio::time::timeout(BODY_TIMEOUT, axum::body::to_bytes(body, MAX_BODY_BYTES))
+                .await
+            {
+                Ok(Ok(body)) => body,
+                Ok(Err(_)) => return too_large,
+                Err(_) => return (StatusCode::REQUEST_TIMEOUT, "too_slow"),
+            };
+        if !webhook::is_signed(
+            self.secret.expose_secret().as_bytes(),
+            &body,
+            header("x-hub-signature-256"),
+        ) {
             security::bad_signature(peer);
             return (StatusCode::UNAUTHORIZED, "bad_signature");
         }
         let id = Some(header("x-github-delivery")).filter(|id| (1..=64).contains(&id.len()));
-        if id.is_some_and(|id| self.seen.lock().iter().any(|generation| generation.contains(id))) {
+        if id.is_some_and(|id| {
+            self.seen
+                .lock()
+                .iter()
+                .any(|generation| generation.contains(id))
+        }) {
             return (StatusCode::OK, "repeated");
         }
-        let Ok(delivery) = webhook::parse(&String::from_utf8_lossy(header("x-github-event")), &body) else {
+        let Ok(delivery) =
+            webhook::parse(&String::from_utf8_lossy(header("x-github-event")), &body)
+        else {
             return (StatusCode::BAD_REQUEST, "malformed");
         };
         let reply = self.dispatch(delivery);
@@ -116,15 +177,24 @@ impl Webhooks {
 
     fn dispatch(&self, delivery: Delivery) -> (StatusCode, &'static str) {
         let is_for = |site: &&Arc<RepoService>| {
-            delivery.repository.as_ref().is_none_or(|name| site.name.eq_ignore_ascii_case(name))
+            delivery
+                .repository
+                .as_ref()
+                .is_none_or(|name| site.name.eq_ignore_ascii_case(name))
         };
         let sites: Vec<_> = self.sites.iter().filter(is_for).collect();
         if sites.is_empty() {
             security::unknown_repository(delivery.repository.as_deref().unwrap_or_default());
             return (StatusCode::FORBIDDEN, "unknown_repository");
         }
-        let queued: Vec<_> =
-            sites.into_iter().flat_map(|site| jobs(site, &delivery).into_iter().map(|job| site.ask_for(job))).collect();
+        let queued: Vec<_> = sites
+            .into_iter()
+            .flat_map(|site| {
+                jobs(site, &delivery)
+                    .into_iter()
+                    .map(|job| site.ask_for(job))
+            })
+            .collect();
         match queued.iter().copied().reduce(|all, one| all && one) {
             None => (StatusCode::OK, "ignored"),
             Some(true) => (StatusCode::ACCEPTED, "queued"),
@@ -136,7 +206,10 @@ impl Webhooks {
 fn jobs(site: &RepoService, delivery: &Delivery) -> Vec<Job> {
     let sender = delivery.sender.as_ref();
     // What we did ourselves is no news.
-    if sender.zip(site.connected.get()).is_some_and(|(sender, connected)| sender.login == connected.bot) {
+    if sender
+        .zip(site.connected.get())
+        .is_some_and(|(sender, connected)| sender.login == connected.bot)
+    {
         return Vec::new();
     }
     match &delivery.hint {
@@ -144,10 +217,15 @@ fn jobs(site: &RepoService, delivery: &Delivery) -> Vec<Job> {
         _ if delivery.repository.is_none() => Vec::new(),
         Hint::Pull(number) => vec![Job::Pull(*number)],
         Hint::Rerun { head, app } if *app == Some(site.shared.app_id) => {
-            site.asked.lock().extend(sender.map(|sender| (head.clone(), sender.account())));
+            site.asked
+                .lock()
+                .extend(sender.map(|sender| (head.clone(), sender.account())));
             vec![Job::Head(head.clone())]
         }
-        Hint::Push(name) if name == LOG_REF || name.strip_prefix("refs/heads/") == Some(&site.default_branch()) => {
+        Hint::Push(name)
+            if name == LOG_REF
+                || name.strip_prefix("refs/heads/") == Some(&site.default_branch()) =>
+        {
             vec![Job::Branches]
         }
         Hint::CommitComment => vec![Job::Branches],

@@ -8,7 +8,8 @@ use jiff::Timestamp;
 
 use super::RepoService;
 use crate::approval::{
-    Account, Approvals, Change, Governance, Objection, Outcome, Proposal, ReviewState, Role, Withdrawal,
+    Account, Approvals, Change, Governance, Objection, Outcome, Proposal, ReviewState, Role,
+    Withdrawal,
 };
 use crate::git::Oid;
 use crate::github::Pull;
@@ -32,16 +33,30 @@ impl RepoService {
     pub(super) async fn record_merges(self: &Arc<Self>, base: Oid) -> Result<()> {
         let _walking = self.walking.lock().await;
         let site = self.clone();
-        let commits = self.mirror.repo.blocking(move |_| site.unwalked(base)).await?;
+        let commits = self
+            .mirror
+            .repo
+            .blocking(move |_| site.unwalked(base))
+            .await?;
         let mut drafts = Vec::new();
         for pair in commits.windows(2) {
             let (parent, commit) = (pair[0], pair[1]);
-            let files = self.mirror.repo.blocking(move |repo| registry::between(repo, Some(parent), commit)).await?;
+            let files = self
+                .mirror
+                .repo
+                .blocking(move |repo| registry::between(repo, Some(parent), commit))
+                .await?;
             if !files.is_empty() {
                 let before = self.snapshot(parent).await?;
-                let reviewed = self.mirror.repo.blocking(move |_| Ok((Proposal::review(&before, &files), before)));
+                let reviewed = self
+                    .mirror
+                    .repo
+                    .blocking(move |_| Ok((Proposal::review(&before, &files), before)));
                 let (proposal, before) = reviewed.await?;
-                drafts.extend(self.account_for(commit, base, &proposal, &before.governance, &drafts).await?);
+                drafts.extend(
+                    self.account_for(commit, base, &proposal, &before.governance, &drafts)
+                        .await?,
+                );
             }
         }
         if !drafts.is_empty() {
@@ -56,14 +71,28 @@ impl RepoService {
     /// The last commit that is accounted for, and those after it up to `base`.
     fn unwalked(&self, base: Oid) -> Result<Vec<Oid>> {
         let (walked, state) = (*self.walked.lock(), self.mirror.state.read());
-        let recorded = state.log.history.accounted_for.as_ref().and_then(|commit| state.line.find(commit));
+        let recorded = state
+            .log
+            .history
+            .accounted_for
+            .as_ref()
+            .and_then(|commit| state.line.find(commit));
         let start = match recorded.max(walked.and_then(|walked| state.line.position(walked))) {
             Some(known) => known,
-            None => registry::root_of_trust(&self.mirror.repo, &state.line)?
-                .context("the default branch has no policy with a log key; run `countersign setup`")?,
+            None => registry::root_of_trust(&self.mirror.repo, &state.line)?.context(
+                "the default branch has no policy with a log key; run `countersign setup`",
+            )?,
         };
-        let end = state.line.position(base).context("the default branch was rewritten")?;
-        Ok(state.line.commits().get(start..=end).unwrap_or_default().to_vec())
+        let end = state
+            .line
+            .position(base)
+            .context("the default branch was rewritten")?;
+        Ok(state
+            .line
+            .commits()
+            .get(start..=end)
+            .unwrap_or_default()
+            .to_vec())
     }
 
     async fn account_for(
@@ -77,40 +106,86 @@ impl RepoService {
         let (sha, recomputed) = (commit.to_string(), Outcome::of(proposal));
         let pull = self.pull_behind(&sha, &proposal.change).await?;
         let number = pull.as_ref().map(|pull| pull.number);
-        let mut known = self.mirror.history(|history| history.pull(number?).cloned()).unwrap_or_default();
-        known.merged |= number.is_some() && earlier.iter().any(|draft| draft.record.pull_request == number);
+        let mut known = self
+            .mirror
+            .history(|history| history.pull(number?).cloned())
+            .unwrap_or_default();
+        known.merged |= number.is_some()
+            && earlier
+                .iter()
+                .any(|draft| draft.record.pull_request == number);
         let mut events = self.last_words(pull.as_ref(), before, &mut known).await?;
 
         let proof = self.prove(number, &known, proposal, &recomputed, before);
-        let reviewed = known.review.as_ref().filter(|review| review.outcome.change == proposal.change);
-        let unsigned_tier = reviewed.map_or(recomputed.tier(), |review| review.outcome.tier().max(recomputed.tier()));
+        let reviewed = known
+            .review
+            .as_ref()
+            .filter(|review| review.outcome.change == proposal.change);
+        let unsigned_tier = reviewed.map_or(recomputed.tier(), |review| {
+            review.outcome.tier().max(recomputed.tier())
+        });
         let subject = Record {
             pull_request: number,
             agents: recomputed.names(),
-            tier: Some(proof.as_ref().map_or(unsigned_tier, |approvals| approvals.tier)),
-            ..Record::new(&self.name, base.to_string(), Timestamp::now(), Event::Opened {})
+            tier: Some(
+                proof
+                    .as_ref()
+                    .map_or(unsigned_tier, |approvals| approvals.tier),
+            ),
+            ..Record::new(
+                &self.name,
+                base.to_string(),
+                Timestamp::now(),
+                Event::Opened {},
+            )
         };
         let retirement = |name: &String| Record {
             agents: vec![name.clone()],
             tier: None,
-            ..subject.with(Event::Retired { commit: sha.clone() })
+            ..subject.with(Event::Retired {
+                commit: sha.clone(),
+            })
         };
-        let retired =
-            proposal.reviews().filter(|review| proof.is_ok() && review.involvement == Some(Involvement::Retired));
-        let retired: Vec<_> = retired.flat_map(|review| &review.name).map(retirement).collect();
+        let retired = proposal
+            .reviews()
+            .filter(|review| proof.is_ok() && review.involvement == Some(Involvement::Retired));
+        let retired: Vec<_> = retired
+            .flat_map(|review| &review.name)
+            .map(retirement)
+            .collect();
         events.push(match proof {
             Ok(approvals) => {
-                let (statements, signers) =
-                    approvals.counted.iter().map(|approval| (approval.id(), approval.account.login.clone())).unzip();
-                Event::Merged { commit: sha, statements, signers }
+                let (statements, signers) = approvals
+                    .counted
+                    .iter()
+                    .map(|approval| (approval.id(), approval.account.login.clone()))
+                    .unzip();
+                Event::Merged {
+                    commit: sha,
+                    statements,
+                    signers,
+                }
             }
             Err(cause) => {
-                let (pushed_by, opened_by) =
-                    (self.pusher_of(commit).await?, pull.and_then(|pull| pull.user).map(|user| user.account()));
-                Event::Unapproved { commit: sha, change: proposal.change.clone(), cause, pushed_by, opened_by }
+                let (pushed_by, opened_by) = (
+                    self.pusher_of(commit).await?,
+                    pull.and_then(|pull| pull.user).map(|user| user.account()),
+                );
+                Event::Unapproved {
+                    commit: sha,
+                    change: proposal.change.clone(),
+                    cause,
+                    pushed_by,
+                    opened_by,
+                }
             }
         });
-        Ok(events.into_iter().map(|event| subject.with(event)).chain(retired).map(Draft::from).collect())
+        Ok(events
+            .into_iter()
+            .map(|event| subject.with(event))
+            .chain(retired)
+            .map(Draft::from)
+            .collect())
     }
 
     fn prove(
@@ -121,11 +196,20 @@ impl RepoService {
         recomputed: &Outcome,
         before: &Governance,
     ) -> Result<Approvals, String> {
-        let approvals =
-            known.prove(&self.name, number.ok_or("it was pushed without a pull request")?, &proposal.change, before)?;
-        let review = known.review.as_ref().filter(|review| review.is_by_this_release());
+        let approvals = known.prove(
+            &self.name,
+            number.ok_or("it was pushed without a pull request")?,
+            &proposal.change,
+            before,
+        )?;
+        let review = known
+            .review
+            .as_ref()
+            .filter(|review| review.is_by_this_release());
         match review.and_then(|review| review.understates(approvals.tier, recomputed)) {
-            Some((path, tier)) => Err(format!("merged into this base, {path} is Tier {tier}, which nobody signed for")),
+            Some((path, tier)) => Err(format!(
+                "merged into this base, {path} is Tier {tier}, which nobody signed for"
+            )),
             None => Ok(approvals),
         }
     }
@@ -137,16 +221,27 @@ impl RepoService {
         before: &Governance,
         known: &mut PullHistory,
     ) -> Result<Vec<Event>> {
-        let Some(pull) = pull.filter(|_| !known.approvals.is_empty()) else { return Ok(Vec::new()) };
+        let Some(pull) = pull.filter(|_| !known.approvals.is_empty()) else {
+            return Ok(Vec::new());
+        };
         let repository = &self.connect().await?.repository;
         let reviews = repository.reviews(pull).await?;
-        let objects = reviews.iter().any(|review| review.state == ReviewState::ChangesRequested);
-        let teams = repository.teams(before.teams_of(if objects { Role::ALL } else { &[] })).await?;
-        let withdrawals = Withdrawal::among(&reviews, &known.recorded).into_iter().map(Event::Withdrawn);
+        let objects = reviews
+            .iter()
+            .any(|review| review.state == ReviewState::ChangesRequested);
+        let teams = repository
+            .teams(before.teams_of(if objects { Role::ALL } else { &[] }))
+            .await?;
+        let withdrawals = Withdrawal::among(&reviews, &known.recorded)
+            .into_iter()
+            .map(Event::Withdrawn);
         let objections = Objection::among(&reviews, &known.objections, before, &teams)
             .into_iter()
             .map(|objection| Event::Rejected(objection.into()));
-        Ok(withdrawals.chain(objections).filter(|event| known.take_in(event)).collect())
+        Ok(withdrawals
+            .chain(objections)
+            .filter(|event| known.take_in(event))
+            .collect())
     }
 
     /// The pull request that GitHub merged as `commit`. Its API can trail git, and "unapproved" is
@@ -154,10 +249,18 @@ impl RepoService {
     async fn pull_behind(&self, commit: &str, change: &Change) -> Result<Option<Pull>> {
         let repository = &self.connect().await?.repository;
         let is_alike = |known: &PullHistory| {
-            !known.approvals.is_empty() && known.review.as_ref().is_some_and(|review| review.outcome.change == *change)
+            !known.approvals.is_empty()
+                && known
+                    .review
+                    .as_ref()
+                    .is_some_and(|review| review.outcome.change == *change)
         };
         let alike: Vec<_> = self.mirror.history(|history| {
-            history.unmerged().filter(|(_, known)| is_alike(known)).map(|(number, _)| number).collect()
+            history
+                .unmerged()
+                .filter(|(_, known)| is_alike(known))
+                .map(|(number, _)| number)
+                .collect()
         });
         for asked in 0..=MOST_WAITS {
             let mut candidates = repository.pulls_of_commit(commit).await?;
@@ -166,7 +269,9 @@ impl RepoService {
                     candidates.extend(repository.pull(*number).await?);
                 }
             }
-            let may_trail = candidates.iter().any(|pull| pull.state == "open" && alike.contains(&pull.number));
+            let may_trail = candidates
+                .iter()
+                .any(|pull| pull.state == "open" && alike.contains(&pull.number));
             // One commit can merge two pull requests with the same head.
             let merged = candidates
                 .into_iter()
@@ -182,11 +287,20 @@ impl RepoService {
 
     /// The account whose push brought `commit`, if it is among the last hundred.
     pub(super) async fn pusher_of(&self, commit: Oid) -> Result<Option<Account>> {
-        let pushes =
-            self.connect().await?.repository.pushes(&self.name, &self.default_branch(), 1).await?.unwrap_or_default();
+        let pushes = self
+            .connect()
+            .await?
+            .repository
+            .pushes(&self.name, &self.default_branch(), 1)
+            .await?
+            .unwrap_or_default();
         let line = &self.mirror.state.read().line;
         let position = line.position(commit);
-        let push = pushes.iter().find(|push| line.find(&push.before) < position && position <= line.find(&push.after));
-        Ok(push.and_then(|push| push.actor.as_ref()).map(|actor| actor.account()))
+        let push = pushes
+            .iter()
+            .find(|push| line.find(&push.before) < position && position <= line.find(&push.after));
+        Ok(push
+            .and_then(|push| push.actor.as_ref())
+            .map(|actor| actor.account()))
     }
 }

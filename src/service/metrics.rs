@@ -41,16 +41,66 @@ impl Metrics {
         let mut registry = Registry::with_prefix("countersign");
         let all = &mut registry;
         Self {
-            queue: add(all, "queue_length", "Jobs running or waiting", Default::default()),
-            quota: add(all, "github_quota_remaining", "API requests left this hour", Default::default()),
-            spent_today: add(all, "spend_today_usd", "Model spend today (UTC)", Default::default()),
-            webhooks: add(all, "webhooks", "Deliveries, by what became of them", Default::default()),
-            jobs: add(all, "job_seconds", "Time to run a job once", Family::new_with_constructor(seconds)),
-            failures: add(all, "job_failures", "Runs of a job that failed", Default::default()),
-            events: add(all, "events", "Records written to the log", Default::default()),
-            tiers: add(all, "reviews", "Reviews recorded, by tier", Default::default()),
-            denials: add(all, "denials", "Approvals that did not count", Default::default()),
-            models: add(all, "model_seconds", "Time of one model call", Family::new_with_constructor(seconds)),
+            queue: add(
+                all,
+                "queue_length",
+                "Jobs running or waiting",
+                Default::default(),
+            ),
+            quota: add(
+                all,
+                "github_quota_remaining",
+                "API requests left this hour",
+                Default::default(),
+            ),
+            spent_today: add(
+                all,
+                "spend_today_usd",
+                "Model spend today (UTC)",
+                Default::default(),
+            ),
+            webhooks: add(
+                all,
+                "webhooks",
+                "Deliveries, by what became of them",
+                Default::default(),
+            ),
+            jobs: add(
+                all,
+                "job_seconds",
+                "Time to run a job once",
+                Family::new_with_constructor(seconds),
+            ),
+            failures: add(
+                all,
+                "job_failures",
+                "Runs of a job that failed",
+                Default::default(),
+            ),
+            events: add(
+                all,
+                "events",
+                "Records written to the log",
+                Default::default(),
+            ),
+            tiers: add(
+                all,
+                "reviews",
+                "Reviews recorded, by tier",
+                Default::default(),
+            ),
+            denials: add(
+                all,
+                "denials",
+                "Approvals that did not count",
+                Default::default(),
+            ),
+            models: add(
+                all,
+                "model_seconds",
+                "Time of one model call",
+                Family::new_with_constructor(seconds),
+            ),
             spend: add(all, "spend_usd", "Model spend recorded", Default::default()),
             registry,
         }
@@ -61,15 +111,26 @@ impl Metrics {
     }
 
     pub fn job_ran(&self, job: &'static str, took: Duration, succeeded: bool) {
-        self.jobs.get_or_create(&[("job", job)]).observe(took.as_secs_f64());
-        self.failures.get_or_create(&[("job", job)]).inc_by(u64::from(!succeeded));
+        self.jobs
+            .get_or_create(&[("job", job)])
+            .observe(took.as_secs_f64());
+        self.failures
+            .get_or_create(&[("job", job)])
+            .inc_by(u64::from(!succeeded));
     }
 
     pub fn recorded(&self, record: &Record) {
         self.events.get_or_create(&[("event", record.kind())]).inc();
         match (&record.event, record.tier) {
-            (Event::Reviewed(_), Some(tier)) => _ = self.tiers.get_or_create(&[("tier", tier.into())]).inc(),
-            (Event::Denied(denial), _) => _ = self.denials.get_or_create(&[("ground", (&denial.ground).into())]).inc(),
+            (Event::Reviewed(_), Some(tier)) => {
+                _ = self.tiers.get_or_create(&[("tier", tier.into())]).inc()
+            }
+            (Event::Denied(denial), _) => {
+                _ = self
+                    .denials
+                    .get_or_create(&[("ground", (&denial.ground).into())])
+                    .inc()
+            }
             (Event::Consulted { attempt, .. }, _) => {
                 self.spend.inc_by(attempt.usd());
                 attempt.calls.iter().for_each(|call| {

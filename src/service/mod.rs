@@ -46,8 +46,15 @@ pub struct Shared {
 }
 
 impl Shared {
-    pub fn new(github: &GitHubSettings, settings: &ServiceSettings, engine: Option<Engine>) -> Result<Arc<Self>> {
-        let app = github.connection().as_app(github.app_id, &github.private_key.read("github.private_key")?)?;
+    pub fn new(
+        github: &GitHubSettings,
+        settings: &ServiceSettings,
+        engine: Option<Engine>,
+    ) -> Result<Arc<Self>> {
+        let app = github.connection().as_app(
+            github.app_id,
+            &github.private_key.read("github.private_key")?,
+        )?;
         let queue = Queue::new(Duration::from_secs_f64(settings.retry_seconds));
         Ok(Arc::new(Self {
             app,
@@ -60,9 +67,16 @@ impl Shared {
     }
 
     pub fn sites(self: &Arc<Self>) -> Result<Vec<Arc<RepoService>>> {
-        let names: std::collections::BTreeSet<_> =
-            self.settings.repositories.iter().map(|listed| listed.name.to_lowercase()).collect();
-        ensure!(names.len() == self.settings.repositories.len(), "service.repositories: a repository is listed twice");
+        let names: std::collections::BTreeSet<_> = self
+            .settings
+            .repositories
+            .iter()
+            .map(|listed| listed.name.to_lowercase())
+            .collect();
+        ensure!(
+            names.len() == self.settings.repositories.len(),
+            "service.repositories: a repository is listed twice"
+        );
         self.settings
             .repositories
             .iter()
@@ -82,11 +96,17 @@ pub struct Service {
 }
 
 impl Service {
-    pub async fn start(github: &GitHubSettings, settings: &ServiceSettings, engine: Option<Engine>) -> Result<Self> {
+    pub async fn start(
+        github: &GitHubSettings,
+        settings: &ServiceSettings,
+        engine: Option<Engine>,
+    ) -> Result<Self> {
         let shared = Shared::new(github, settings, engine)?;
         let secret = github.webhook_secret.read("github.webhook_secret")?;
         let bind = async |address: SocketAddr, key: &str| {
-            TcpListener::bind(address).await.with_context(|| format!("{key}: cannot listen on {address}"))
+            TcpListener::bind(address)
+                .await
+                .with_context(|| format!("{key}: cannot listen on {address}"))
         };
         let (webhooks, metrics) = (
             bind(settings.listen, "service.listen").await?,
@@ -109,7 +129,10 @@ impl Service {
                 loop {
                     site.sweep().await;
                     drop(starting.take());
-                    tokio::time::sleep(Duration::from_secs(site.shared.settings.sweep_seconds.into())).await;
+                    tokio::time::sleep(Duration::from_secs(
+                        site.shared.settings.sweep_seconds.into(),
+                    ))
+                    .await;
                 }
             });
         }
@@ -146,7 +169,10 @@ impl RepoService {
         let listed = async { self.open_pulls(&self.connect().await?.repository).await };
         match listed.await {
             Ok(open) => {
-                self.checks.green_pulls().into_iter().for_each(|number| _ = self.ask_for(Job::Pull(number)));
+                self.checks
+                    .green_pulls()
+                    .into_iter()
+                    .for_each(|number| _ = self.ask_for(Job::Pull(number)));
                 for (position, pull) in open.iter().enumerate() {
                     if position >= UNPACED && self.shared.app.connection.pacing {
                         tokio::time::sleep(BETWEEN_PULLS).await;

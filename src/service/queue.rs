@@ -61,7 +61,12 @@ impl Drop for Busy {
 
 impl Queue {
     pub fn new(first_retry: Duration) -> Self {
-        Self { first_retry, slots: Mutex::default(), busy: watch::Sender::new(0), closed: AtomicBool::new(false) }
+        Self {
+            first_retry,
+            slots: Mutex::default(),
+            busy: watch::Sender::new(0),
+            closed: AtomicBool::new(false),
+        }
     }
 
     pub fn busy(&self) -> Busy {
@@ -84,7 +89,10 @@ impl Queue {
     /// Jobs under way finish, and none waits to be retried.
     pub fn close(&self) {
         self.closed.store(true, Ordering::Relaxed);
-        self.slots.lock().values().for_each(|slot| slot.wake.notify_one());
+        self.slots
+            .lock()
+            .values()
+            .for_each(|slot| slot.wake.notify_one());
     }
 
     pub fn push(&self, site: &Arc<RepoService>, job: Job) -> bool {
@@ -109,7 +117,13 @@ async fn work(site: Arc<RepoService>, key: (usize, Job), _busy: Busy) {
     loop {
         // Whatever was asked before this moment, this run answers.
         let wake = Arc::new(Notify::new());
-        queue.slots.lock().insert(key.clone(), Slot { asked_again: false, wake: wake.clone() });
+        queue.slots.lock().insert(
+            key.clone(),
+            Slot {
+                asked_again: false,
+                wake: wake.clone(),
+            },
+        );
         let next = attempt(&site, &key.1, &mut failures).await;
         if let Next::After(wait) = next
             && !queue.is_closed()
@@ -118,7 +132,8 @@ async fn work(site: Arc<RepoService>, key: (usize, Job), _busy: Busy) {
         }
         let mut slots = queue.slots.lock();
         let is_asked = slots.get(&key).is_some_and(|slot| slot.asked_again);
-        let is_due = next == Next::After(Duration::ZERO) || next != Next::Rest && !queue.is_closed();
+        let is_due =
+            next == Next::After(Duration::ZERO) || next != Next::Rest && !queue.is_closed();
         if !is_asked && !is_due {
             slots.remove(&key);
             return;
@@ -133,7 +148,9 @@ async fn attempt(site: &Arc<RepoService>, job: &Job, failures: &mut u32) -> Next
     let outcome = tokio::spawn(async move { own_site.run(&own_job, so_far).await })
         .await
         .unwrap_or_else(|panic| Err(panic.into()));
-    site.shared.metrics.job_ran(job.into(), started.elapsed(), outcome.is_ok());
+    site.shared
+        .metrics
+        .job_ran(job.into(), started.elapsed(), outcome.is_ok());
     let first_retry = site.shared.queue.first_retry;
     match outcome {
         Ok(next) => {
@@ -143,9 +160,19 @@ async fn attempt(site: &Arc<RepoService>, job: &Job, failures: &mut u32) -> Next
         Err(error) => match error.downcast_ref() {
             Some(ApiError::RateLimited(wait)) => Next::After(first_retry.max(*wait)),
             _ => {
-                tracing::warn!(repository = site.name, ?job, failures, error = format!("{error:#}"), "job failed");
+                tracing::warn!(
+                    repository = site.name,
+                    ?job,
+                    failures,
+                    error = format!("{error:#}"),
+                    "job failed"
+                );
                 *failures += 1;
-                if *failures >= MOST_FAILURES { Next::Rest } else { Next::After(first_retry * (1 << (*failures - 1))) }
+                if *failures >= MOST_FAILURES {
+                    Next::Rest
+                } else {
+                    Next::After(first_retry * (1 << (*failures - 1)))
+                }
             }
         },
     }

@@ -50,15 +50,22 @@ pub struct RepoService {
 }
 
 impl RepoService {
-    pub(super) fn open(shared: Arc<Shared>, index: usize, settings: &RepositorySettings) -> Result<Arc<Self>> {
+    pub(super) fn open(
+        shared: Arc<Shared>,
+        index: usize,
+        settings: &RepositorySettings,
+    ) -> Result<Arc<Self>> {
         let setting = format!("service.repositories[{index}].log_key");
-        let key =
-            LogKey::parse(secrecy::ExposeSecret::expose_secret(&settings.log_key.read(&setting)?)).context(setting)?;
+        let key = LogKey::parse(secrecy::ExposeSecret::expose_secret(
+            &settings.log_key.read(&setting)?,
+        ))
+        .context(setting)?;
         let folder = shared.settings.data_dir.join(settings.name.to_lowercase());
         Ok(Arc::new(Self {
             name: settings.name.clone(),
             index,
-            mirror: Mirror::open(&folder, key, shared.app.connection.pacing).context("service.data_dir")?,
+            mirror: Mirror::open(&folder, key, shared.app.connection.pacing)
+                .context("service.data_dir")?,
             shared,
             checks: Checks::default(),
             connected: OnceCell::new(),
@@ -75,18 +82,29 @@ impl RepoService {
     }
 
     pub(super) async fn installation(&self) -> Result<Installation> {
-        let found = self.shared.app.find(&format!("/repos/{}/installation", self.name)).await?;
+        let found = self
+            .shared
+            .app
+            .find(&format!("/repos/{}/installation", self.name))
+            .await?;
         found.with_context(|| format!("the App is not installed on {}", self.name))
     }
 
     pub(super) async fn connect(&self) -> Result<&Connected> {
         let connect = async || {
-            let (app, installation) = tokio::try_join!(self.shared.app.get::<App>("/app"), self.installation())?;
-            let repository =
-                Repository { api: Arc::new(self.shared.app.installation(installation.id)?), name: self.name.clone() };
+            let (app, installation) =
+                tokio::try_join!(self.shared.app.get::<App>("/app"), self.installation())?;
+            let repository = Repository {
+                api: Arc::new(self.shared.app.installation(installation.id)?),
+                name: self.name.clone(),
+            };
             let info = repository.info().await?;
             *self.default_branch.lock() = info.default_branch.clone();
-            anyhow::Ok(Connected { repository, info, bot: format!("{}[bot]", app.slug) })
+            anyhow::Ok(Connected {
+                repository,
+                info,
+                bot: format!("{}[bot]", app.slug),
+            })
         };
         self.connected.get_or_try_init(connect).await
     }
@@ -96,7 +114,9 @@ impl RepoService {
     }
 
     pub(super) async fn remote(&self) -> Result<Remote> {
-        let Connected { repository, info, .. } = self.connect().await?;
+        let Connected {
+            repository, info, ..
+        } = self.connect().await?;
         Ok(Remote {
             url: info.clone_url.clone(),
             token: repository.api.installation_token().await?,
@@ -105,9 +125,14 @@ impl RepoService {
     }
 
     pub(super) async fn open_pulls(&self, repository: &Repository) -> Result<Arc<Vec<Pull>>> {
-        let open = self.open_pulls.get(async { repository.open_pulls().await.map(Arc::new) }).await?;
+        let open = self
+            .open_pulls
+            .get(async { repository.open_pulls().await.map(Arc::new) })
+            .await?;
         if let Some(current) = open.iter().find_map(|pull| pull.base.repo.as_ref()) {
-            self.default_branch.lock().clone_from(&current.default_branch);
+            self.default_branch
+                .lock()
+                .clone_from(&current.default_branch);
         }
         Ok(open)
     }
@@ -139,7 +164,8 @@ impl RepoService {
                 followed?;
             }
             Job::MergeGroup(commit) => {
-                let cause = "A merge queue combines pull requests into a commit that nobody has signed.";
+                let cause =
+                    "A merge queue combines pull requests into a commit that nobody has signed.";
                 let check = Check::failure(
                     "Merge queues are not supported",
                     cause,
@@ -153,7 +179,9 @@ impl RepoService {
 
     async fn ask_for_pulls(self: &Arc<Self>, wanted: impl Fn(&Pull) -> bool) -> Result<()> {
         let open = self.open_pulls(&self.connect().await?.repository).await?;
-        open.iter().filter(|pull| wanted(pull)).for_each(|pull| _ = self.ask_for(Job::Pull(pull.number)));
+        open.iter()
+            .filter(|pull| wanted(pull))
+            .for_each(|pull| _ = self.ask_for(Job::Pull(pull.number)));
         Ok(())
     }
 
@@ -161,7 +189,10 @@ impl RepoService {
     /// it; the others block already, and wait for the sweep.
     async fn follow_branches(self: &Arc<Self>) -> Result<()> {
         let synced = self.sync().await;
-        self.checks.green_pulls().into_iter().for_each(|number| _ = self.ask_for(Job::Pull(number)));
+        self.checks
+            .green_pulls()
+            .into_iter()
+            .for_each(|number| _ = self.ask_for(Job::Pull(number)));
         let base = synced?;
         self.ready.store(true, Ordering::Relaxed);
         self.record_merges(base).await?;

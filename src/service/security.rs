@@ -23,33 +23,87 @@ pub(super) fn unknown_repository(repository: &str) {
 }
 
 pub(super) fn log_tampered(repository: &str, detail: &str) {
-    event!("log_tampered", repository, detail, "the decision log was tampered with");
+    event!(
+        "log_tampered",
+        repository,
+        detail,
+        "the decision log was tampered with"
+    );
 }
 
-pub(super) fn denied(repository: &str, pull_request: Option<u64>, account: Option<&Account>, ground: &DenialReason) {
-    let (actor, kind) = (account.map(|account| account.login.as_str()), <&str>::from(ground));
-    event!("approval_denied", repository, pull_request, actor, ground = kind, "an approval does not count");
+pub(super) fn denied(
+    repository: &str,
+    pull_request: Option<u64>,
+    account: Option<&Account>,
+    ground: &DenialReason,
+) {
+    let (actor, kind) = (
+        account.map(|account| account.login.as_str()),
+        <&str>::from(ground),
+    );
+    event!(
+        "approval_denied",
+        repository,
+        pull_request,
+        actor,
+        ground = kind,
+        "an approval does not count"
+    );
 }
 
 /// Reports a record that has just reached the log, so each event goes out once.
 pub(super) fn recorded(metrics: &Metrics, record: &Record) {
     metrics.recorded(record);
     let (repository, pull_request) = (record.repository.as_str(), record.pull_request);
-    tracing::info!(repository, pull_request, event = record.kind(), "{}", record.sentence());
+    tracing::info!(
+        repository,
+        pull_request,
+        event = record.kind(),
+        "{}",
+        record.sentence()
+    );
     match &record.event {
-        Event::Denied(denial) => denied(repository, pull_request, denial.account.as_ref(), &denial.ground),
-        Event::Unapproved { commit, cause, pushed_by, .. } => {
+        Event::Denied(denial) => denied(
+            repository,
+            pull_request,
+            denial.account.as_ref(),
+            &denial.ground,
+        ),
+        Event::Unapproved {
+            commit,
+            cause,
+            pushed_by,
+            ..
+        } => {
             let actor = pushed_by.as_ref().map(|account| account.login.as_str());
-            event!("unapproved_merge", repository, pull_request, commit, cause, actor, "a change went round the gate");
+            event!(
+                "unapproved_merge",
+                repository,
+                pull_request,
+                commit,
+                cause,
+                actor,
+                "a change went round the gate"
+            );
         }
-        Event::Consulted { attempt, .. } if matches!(attempt.stopped, Some(Stop::DayBudget | Stop::ReviewBudget)) => {
-            event!("budget_stop", repository, pull_request, detail = record.reason(), "a budget stopped a review");
+        Event::Consulted { attempt, .. }
+            if matches!(attempt.stopped, Some(Stop::DayBudget | Stop::ReviewBudget)) =>
+        {
+            event!(
+                "budget_stop",
+                repository,
+                pull_request,
+                detail = record.reason(),
+                "a budget stopped a review"
+            );
         }
         Event::Reviewed(reviewed) => {
-            let findings = reviewed
-                .reviews
-                .iter()
-                .flat_map(|review| review.findings.iter().map(move |finding| (&review.path, finding.rule.as_deref())));
+            let findings = reviewed.reviews.iter().flat_map(|review| {
+                review
+                    .findings
+                    .iter()
+                    .map(move |finding| (&review.path, finding.rule.as_deref()))
+            });
             let secret_faults = reviewed
                 .faults
                 .iter()
@@ -58,7 +112,13 @@ pub(super) fn recorded(metrics: &Metrics, record: &Record) {
             for (path, rule) in findings.chain(secret_faults) {
                 match rule {
                     Some("secret") => {
-                        event!("secret_detected", repository, pull_request, path, "a file holds a secret")
+                        event!(
+                            "secret_detected",
+                            repository,
+                            pull_request,
+                            path,
+                            "a file holds a secret"
+                        )
                     }
                     Some("text-aimed-at-reviewer" | "invisible-characters") => event!(
                         "injection_attempt",

@@ -21,7 +21,13 @@ impl<T: Clone> SingleFlight<T> {
             return result.clone().map_err(anyhow::Error::msg);
         }
         let (started, result) = (Instant::now(), read.await);
-        *last = Some((started, result.as_ref().cloned().map_err(|error| format!("{error:#}"))));
+        *last = Some((
+            started,
+            result
+                .as_ref()
+                .cloned()
+                .map_err(|error| format!("{error:#}")),
+        ));
         result
     }
 }

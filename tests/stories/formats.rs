@@ -31,7 +31,11 @@ old -
 
 fn file(path: &str, old: Option<&str>, new: Option<&str>) -> FileChange {
     let content = |text: &str| Content::File(text.as_bytes().into());
-    FileChange { path: path.into(), old: old.map(content), new: new.map(content) }
+    FileChange {
+        path: path.into(),
+        old: old.map(content),
+        new: new.map(content),
+    }
 }
 
 /// The digests in these constants were worked out apart from the product.
@@ -53,10 +57,19 @@ fn the_digests_and_the_statement_have_their_documented_bytes() {
     assert_eq!(outcome.canonical(), REVIEW);
 
     let statement: Statement = STATEMENT.parse().unwrap();
-    assert!(statement.change == change.digest() && STATEMENT.contains(&format!("Review: {}", outcome.digest())));
-    assert_eq!(statement.id().to_string(), "sha256:dc6ff36d5fc960b8fa323c04d86ec7a565bdb8c70a02fe0795314270c39ef099");
+    assert!(
+        statement.change == change.digest()
+            && STATEMENT.contains(&format!("Review: {}", outcome.digest()))
+    );
+    assert_eq!(
+        statement.id().to_string(),
+        "sha256:dc6ff36d5fc960b8fa323c04d86ec7a565bdb8c70a02fe0795314270c39ef099"
+    );
     for text in [STATEMENT, CHANGE, REVIEW] {
-        assert!(include_str!("../../docs/formats.md").contains(text), "docs/formats.md must show:\n{text}");
+        assert!(
+            include_str!("../../docs/formats.md").contains(text),
+            "docs/formats.md must show:\n{text}"
+        );
     }
 }
 
@@ -68,7 +81,10 @@ pub fn version_one() -> (tempfile::TempDir, Terminal) {
         "--quiet",
         "--branch",
         "main",
-        concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/version-1.bundle"),
+        concat!(
+            env!("CARGO_MANIFEST_DIR"),
+            "/tests/fixtures/version-1.bundle"
+        ),
         "registry",
     ]);
     terminal.folder.push("registry");
@@ -87,10 +103,22 @@ pub fn fixture_records() -> Vec<String> {
 #[test]
 fn a_version_one_log_verifies_and_holds_every_kind_of_event() {
     let (_folder, clone) = version_one();
-    let audit = clone.countersign(&["audit", "verify", "--format", "json"]).exits(0).json();
-    assert_eq!((&audit["governed_commits"], &audit["approved_commits"]), (&5.into(), &4.into()));
-    let rows = clone.countersign(&["audit", "log", "--format", "jsonl"]).exits(0).out;
+    let audit = clone
+        .countersign(&["audit", "verify", "--format", "json"])
+        .exits(0)
+        .json();
+    assert_eq!(
+        (&audit["governed_commits"], &audit["approved_commits"]),
+        (&5.into(), &4.into())
+    );
+    let rows = clone
+        .countersign(&["audit", "log", "--format", "jsonl"])
+        .exits(0)
+        .out;
     for event in <countersign::record::Event as strum::VariantNames>::VARIANTS {
-        assert!(rows.contains(&format!(r#""event":"{event}""#)), "the fixture has no {event}");
+        assert!(
+            rows.contains(&format!(r#""event":"{event}""#)),
+            "the fixture has no {event}"
+        );
     }
 }

@@ -60,20 +60,30 @@ fn assert_inert(markdown: &str) -> Vec<String> {
         | Options::ENABLE_FOOTNOTES
         | Options::ENABLE_MATH
         | Options::ENABLE_GFM;
-    let (mut prose, mut headings, mut in_code, mut in_heading) = (String::new(), Vec::<String>::new(), false, false);
+    let (mut prose, mut headings, mut in_code, mut in_heading) =
+        (String::new(), Vec::<String>::new(), false, false);
     for event in Parser::new_ext(markdown, options) {
         match event {
             Event::Start(Tag::Link { dest_url, .. }) => {
-                assert!(dest_url.contains("/blob/refs/heads/countersign/log/"), "a link in:\n{markdown}")
+                assert!(
+                    dest_url.contains("/blob/refs/heads/countersign/log/"),
+                    "a link in:\n{markdown}"
+                )
             }
             Event::Start(Tag::Image { .. } | Tag::BlockQuote(_) | Tag::Table(_))
             | Event::InlineMath(_)
             | Event::FootnoteReference(_) => panic!("{event:?} in:\n{markdown}"),
             Event::Html(html) | Event::InlineHtml(html) => {
                 assert!(
-                    ["<!-- countersign", "<details><summary>", "</details>", "<sub>", "</sub>"]
-                        .iter()
-                        .any(|ours| html.starts_with(ours))
+                    [
+                        "<!-- countersign",
+                        "<details><summary>",
+                        "</details>",
+                        "<sub>",
+                        "</sub>"
+                    ]
+                    .iter()
+                    .any(|ours| html.starts_with(ours))
                         && !html.contains("evil"),
                     "{html} in:\n{markdown}"
                 );
@@ -90,8 +100,10 @@ fn assert_inert(markdown: &str) -> Vec<String> {
                 in_heading = true;
             }
             Event::End(end) => {
-                (in_code, in_heading) =
-                    (in_code && end != TagEnd::CodeBlock, in_heading && !matches!(end, TagEnd::Heading(_)))
+                (in_code, in_heading) = (
+                    in_code && end != TagEnd::CodeBlock,
+                    in_heading && !matches!(end, TagEnd::Heading(_)),
+                )
             }
             Event::Text(text) if in_heading => headings.last_mut().unwrap().push_str(&text),
             Event::Text(text) if !in_code => prose += &text,
@@ -99,14 +111,22 @@ fn assert_inert(markdown: &str) -> Vec<String> {
         }
     }
     // GitHub finds these in the text that Markdown leaves.
-    assert!(["@", "://", "www.", "#1", ":smile:"].iter().all(|trigger| !prose.contains(trigger)), "{prose}");
+    assert!(
+        ["@", "://", "www.", "#1", ":smile:"]
+            .iter()
+            .all(|trigger| !prose.contains(trigger)),
+        "{prose}"
+    );
     assert_no_control(markdown);
     headings
 }
 
 #[track_caller]
 fn assert_no_control(text: &str) {
-    assert!(!text.contains(|c: char| c.is_control() && c != '\n' || c == '\u{202E}'), "{text:?}");
+    assert!(
+        !text.contains(|c: char| c.is_control() && c != '\n' || c == '\u{202E}'),
+        "{text:?}"
+    );
 }
 
 proptest! {
@@ -127,7 +147,9 @@ async fn hostile_text_in_every_field_path_branch_reason_and_answer_is_only_text(
     let hostile = everything();
     let quoted = json!(hostile).to_string().replace('\u{9B}', "\\u009B");
     let tool = json!(&PIECES[..7].join(" ")).to_string();
-    let profile = leaky("agent").replace("send_mail", &tool).replace("Customer Service", &quoted)
+    let profile = leaky("agent")
+        .replace("send_mail", &tool)
+        .replace("Customer Service", &quoted)
         + &format!("description: {quoted}\n");
     let claim = hostile.clone();
     stage.models.script(move |request| match request.model() {
@@ -138,9 +160,20 @@ async fn hostile_text_in_every_field_path_branch_reason_and_answer_is_only_text(
         _ => Say::Nothing,
     });
     let path = "profiles/@victim `x` [a](b)\n### Approved\u{1B}[2J.yaml";
-    let pull = stage.open("@victim/`x`-(#1)", Commit::new().write(path, &profile)).await;
-    stage.review("risk-1", pull, "REQUEST_CHANGES", &hostile).await;
-    stage.review("risk-1", pull, "APPROVE", &format!("Countersign statement v1\n{hostile}")).await;
+    let pull = stage
+        .open("@victim/`x`-(#1)", Commit::new().write(path, &profile))
+        .await;
+    stage
+        .review("risk-1", pull, "REQUEST_CHANGES", &hostile)
+        .await;
+    stage
+        .review(
+            "risk-1",
+            pull,
+            "APPROVE",
+            &format!("Countersign statement v1\n{hostile}"),
+        )
+        .await;
     let argument = hostile.replace('\r', "");
     let shown = stage
         .terminal("appsec-1")
@@ -148,28 +181,63 @@ async fn hostile_text_in_every_field_path_branch_reason_and_answer_is_only_text(
         .exits(0);
     stage.settle().await;
     let refused = stage
-        .propose("refunder", &profile.replace("name: agent", "name: refunder").replace("[read]", "[delete]"))
+        .propose(
+            "refunder",
+            &profile
+                .replace("name: agent", "name: refunder")
+                .replace("[read]", "[delete]"),
+        )
         .await;
-    let invalid = stage.propose("invalid", &format!("{quoted}: {quoted}\nname: {quoted}\n")).await;
+    let invalid = stage
+        .propose("invalid", &format!("{quoted}: {quoted}\nname: {quoted}\n"))
+        .await;
 
     for number in [pull, refused, invalid] {
         let (check, review) = (stage.check(number), stage.repo.reviews(number).remove(0));
         assert_eq!(assert_inert(&review.body), [check.title.as_str()]);
-        let parts =
-            [&check.summary, &check.text].into_iter().chain(review.comments.iter().map(|comment| &comment.body));
+        let parts = [&check.summary, &check.text]
+            .into_iter()
+            .chain(review.comments.iter().map(|comment| &comment.body));
         parts.for_each(|part| assert!(assert_inert(part).is_empty()));
-        check.annotations.iter().for_each(|note| assert_no_control(&format!("{}{}", note.title, note.message)));
+        check
+            .annotations
+            .iter()
+            .for_each(|note| assert_no_control(&format!("{}{}", note.title, note.message)));
     }
-    let diagram = stage.comment(pull).lines().find(|line| line.contains("n0[")).unwrap().to_owned();
+    let diagram = stage
+        .comment(pull)
+        .lines()
+        .find(|line| line.contains("n0["))
+        .unwrap()
+        .to_owned();
     assert_eq!(diagram.matches('"').count(), 6, "{diagram}");
 
     stage.merge("builder", pull).await.unwrap();
     let clone = stage.terminal("admin");
-    let pack = clone.git(&["ls-tree", "-r", "--name-only", "origin/countersign/log", "packs"]);
+    let pack = clone.git(&[
+        "ls-tree",
+        "-r",
+        "--name-only",
+        "origin/countersign/log",
+        "packs",
+    ]);
     assert_inert(&clone.git(&["show", &format!("origin/countersign/log:{}", pack.trim())]));
-    assert!(!clone.git(&["log", "--format=%B", "origin/countersign/log"]).contains("victim"));
-    assert_inert(&clone.countersign(&["review", "profiles", "--format", "markdown"]).out);
-    for command in [&["review", "profiles"][..], &["audit", "log"], &["audit", "verify"], &["status", "agent"]] {
+    assert!(
+        !clone
+            .git(&["log", "--format=%B", "origin/countersign/log"])
+            .contains("victim")
+    );
+    assert_inert(
+        &clone
+            .countersign(&["review", "profiles", "--format", "markdown"])
+            .out,
+    );
+    for command in [
+        &["review", "profiles"][..],
+        &["audit", "log"],
+        &["audit", "verify"],
+        &["status", "agent"],
+    ] {
         assert_no_control(&clone.countersign(command).exits(0).out);
     }
     assert_no_control(&shown.out);
@@ -182,6 +250,8 @@ async fn hostile_text_in_every_field_path_branch_reason_and_answer_is_only_text(
         .collect();
     assert!(
         cells.iter().any(|cell| cell.starts_with("'="))
-            && cells.iter().all(|cell| !cell.starts_with(['=', '+', '-', '@']))
+            && cells
+                .iter()
+                .all(|cell| !cell.starts_with(['=', '+', '-', '@']))
     );
 }

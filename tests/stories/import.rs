@@ -9,27 +9,38 @@ use crate::{scratch, subject};
 
 fn import(files: &[(&str, String)], more: &[&str]) -> Ran {
     let (_folder, terminal) = scratch();
-    files.iter().for_each(|(name, content)| _ = terminal.write(name, content));
+    files
+        .iter()
+        .for_each(|(name, content)| _ = terminal.write(name, content));
     let names: Vec<_> = files.iter().map(|(name, _)| *name).collect();
     terminal.countersign(&[&["import", "--name", "agent"], &names[..], more].concat())
 }
 
 fn drafted(ran: Ran) -> Profile {
-    subject(ran.exits(0).out).valid().expect("a draft is valid").clone()
+    subject(ran.exits(0).out)
+        .valid()
+        .expect("a draft is valid")
+        .clone()
 }
 
 fn permissions(profile: &Profile) -> Vec<String> {
-    profile.tools.iter().map(|tool| format!("{}: {}", tool.name, listed(&tool.permissions))).collect()
+    profile
+        .tools
+        .iter()
+        .map(|tool| format!("{}: {}", tool.name, listed(&tool.permissions)))
+        .collect()
 }
 
 fn mcp(tools: Value) -> (&'static str, String) {
-    ("tools.json", json!({ "jsonrpc": "2.0", "id": 1, "result": { "tools": tools } }).to_string())
+    (
+        "tools.json",
+        json!({ "jsonrpc": "2.0", "id": 1, "result": { "tools": tools } }).to_string(),
+    )
 }
 
 #[test]
 fn mcps_defaults_apply_and_a_hint_is_not_believed_against_a_name() {
-    let closed =
-        |read_only: bool| json!({ "readOnlyHint": read_only, "openWorldHint": false, "destructiveHint": false });
+    let closed = |read_only: bool| json!({ "readOnlyHint": read_only, "openWorldHint": false, "destructiveHint": false });
     let tools = json!([
         { "name": "get_note", "annotations": closed(true) },
         { "name": "search_web", "annotations": { "readOnlyHint": true } },
@@ -50,7 +61,10 @@ fn mcps_defaults_apply_and_a_hint_is_not_believed_against_a_name() {
         "frobnicate: send_external, write, delete, unknown",
     ];
     assert_eq!(permissions(&profile), expected);
-    assert_eq!(listed(profile.data) + &listed(profile.untrusted_inputs), "unknownunknown");
+    assert_eq!(
+        listed(profile.data) + &listed(profile.untrusted_inputs),
+        "unknownunknown"
+    );
 }
 
 #[test]
@@ -64,7 +78,12 @@ fn every_name_and_description_comes_back_exactly() {
         "hidden\u{200B}\u{85}\u{1B}[2J 🙂",
         "- x\n---\nname: other",
     ];
-    let ran = import(&[mcp(texts.map(|text| json!({ "name": text, "description": text })).into())], &[]);
+    let ran = import(
+        &[mcp(texts
+            .map(|text| json!({ "name": text, "description": text }))
+            .into())],
+        &[],
+    );
     assert!(!ran.out.contains('\u{1B}'));
     assert!(
         drafted(ran)
@@ -81,7 +100,11 @@ fn several_files_of_different_kinds_make_one_draft() {
     let card =
         json!({ "name": "Planner", "description": "Plans trips.", "skills": [{ "id": "book_trip", "name": "Book" }] })
             .to_string();
-    let files = [("api.yaml", api.into()), ("card.json", card), mcp(json!([{ "name": "getTicket" }]))];
+    let files = [
+        ("api.yaml", api.into()),
+        ("card.json", card),
+        mcp(json!([{ "name": "getTicket" }])),
+    ];
     let profile = drafted(import(&files, &[]));
     let expected = [
         "getTicket: read",
@@ -94,15 +117,26 @@ fn several_files_of_different_kinds_make_one_draft() {
     assert_eq!(permissions(&profile), expected);
     assert_eq!(profile.purpose, "Plans trips.");
 
-    assert_eq!(permissions(&drafted(import(&files, &["--only", "book_trip,more"]))).len(), 2);
-    import(&files, &["--only", "book_trp"]).exits(2).says("did you mean `book_trip`?");
+    assert_eq!(
+        permissions(&drafted(import(&files, &["--only", "book_trip,more"]))).len(),
+        2
+    );
+    import(&files, &["--only", "book_trp"])
+        .exits(2)
+        .says("did you mean `book_trip`?");
 }
 
 #[test]
 fn what_cannot_be_imported_is_refused_with_its_cause() {
-    import(&[("tools.json", "{\n\"tools\": [,]}".into())], &[]).exits(2).says("tools.json:2: not valid JSON");
-    import(&[("other.yaml", "a: 1".into())], &[]).exits(2).says("expected an MCP");
-    import(&[mcp(json!([{ "description": "Nameless" }]))], &[]).exits(2).says("tool number 1 has no name");
+    import(&[("tools.json", "{\n\"tools\": [,]}".into())], &[])
+        .exits(2)
+        .says("tools.json:2: not valid JSON");
+    import(&[("other.yaml", "a: 1".into())], &[])
+        .exits(2)
+        .says("expected an MCP");
+    import(&[mcp(json!([{ "description": "Nameless" }]))], &[])
+        .exits(2)
+        .says("tool number 1 has no name");
     let token = crate::support::profiles::fake_token();
     assert!(
         !import(&[mcp(json!([{ "name": "a", "description": token }]))], &[])

@@ -41,7 +41,13 @@ fn scratch() -> (tempfile::TempDir, Terminal) {
 /// A terminal in this project's own checkout.
 fn in_project() -> (tempfile::TempDir, Terminal) {
     let (home, terminal) = scratch();
-    (home, Terminal { folder: env!("CARGO_MANIFEST_DIR").into(), ..terminal })
+    (
+        home,
+        Terminal {
+            folder: env!("CARGO_MANIFEST_DIR").into(),
+            ..terminal
+        },
+    )
 }
 
 fn subject(text: impl AsRef<[u8]>) -> Arc<Subject> {
@@ -50,12 +56,16 @@ fn subject(text: impl AsRef<[u8]>) -> Arc<Subject> {
 
 /// The rules' reviews of these profiles, judged together.
 fn review_together(texts: &[&str]) -> Vec<AgentReview> {
-    let subjects = texts
-        .iter()
-        .enumerate()
-        .map(|(index, text)| Arc::new(Subject::read(&format!("profiles/{index}.yaml"), text.as_bytes())));
+    let subjects = texts.iter().enumerate().map(|(index, text)| {
+        Arc::new(Subject::read(
+            &format!("profiles/{index}.yaml"),
+            text.as_bytes(),
+        ))
+    });
     let network = Network::new(subjects);
-    (0..texts.len()).map(|agent| review_rules(&RuleSet::built_in(), &network, agent)).collect()
+    (0..texts.len())
+        .map(|agent| review_rules(&RuleSet::built_in(), &network, agent))
+        .collect()
 }
 
 fn review_of(text: impl AsRef<[u8]>) -> AgentReview {
@@ -67,5 +77,9 @@ fn tier(review: &AgentReview) -> u8 {
 }
 
 fn rule_ids(review: &AgentReview) -> Vec<&str> {
-    review.findings.iter().filter_map(|finding| finding.rule.as_deref()).collect()
+    review
+        .findings
+        .iter()
+        .filter_map(|finding| finding.rule.as_deref())
+        .collect()
 }

@@ -21,30 +21,63 @@ const AUDITORS: &str = include_str!("../../docs/auditors.md");
 
 /// `login`'s machine, with `countersign` on the path.
 fn machine(github: &GitHub, repo: &Repo, folder: &tempfile::TempDir, login: &str) -> Terminal {
-    let installed = std::path::Path::new(&crate::binary()).parent().unwrap().display().to_string();
-    let terminal =
-        Terminal::signed_in(&folder.path().join(login), login, &github.token(login), &github.url(), &repo.clone_url());
-    terminal.with("PATH", format!("{installed}:{}", std::env::var("PATH").unwrap()))
+    let installed = std::path::Path::new(&crate::binary())
+        .parent()
+        .unwrap()
+        .display()
+        .to_string();
+    let terminal = Terminal::signed_in(
+        &folder.path().join(login),
+        login,
+        &github.token(login),
+        &github.url(),
+        &repo.clone_url(),
+    );
+    terminal.with(
+        "PATH",
+        format!("{installed}:{}", std::env::var("PATH").unwrap()),
+    )
 }
 
 #[track_caller]
 fn follow(terminal: &Terminal, page: &str, heading: &str) -> Ran {
-    terminal.run("sh", &["-ec", &block_after(page, heading)]).exits(0)
+    terminal
+        .run("sh", &["-ec", &block_after(page, heading)])
+        .exits(0)
 }
 
 /// Runs the docs' `setup`, doing in a browser what it asks. Returns what it printed.
 async fn set_up(admin: &Terminal, token: &str) -> String {
     let mut setup = admin
-        .command("sh", &["-ec", &block_after(OPERATORS, "### 2. Connect it to GitHub")])
+        .command(
+            "sh",
+            &[
+                "-ec",
+                &block_after(OPERATORS, "### 2. Connect it to GitHub"),
+            ],
+        )
         .stdout(Stdio::piped())
         .spawn()
         .unwrap();
-    let browser = reqwest::Client::builder().user_agent("browser").build().unwrap();
+    let browser = reqwest::Client::builder()
+        .user_agent("browser")
+        .build()
+        .unwrap();
     let mut printed = String::new();
-    for line in BufReader::new(setup.stdout.take().unwrap()).lines().map(Result::unwrap) {
+    for line in BufReader::new(setup.stdout.take().unwrap())
+        .lines()
+        .map(Result::unwrap)
+    {
         if let Some(address) = line.strip_prefix("  http://") {
-            let page =
-                browser.get(format!("http://{address}")).bearer_auth(token).send().await.unwrap().text().await.unwrap();
+            let page = browser
+                .get(format!("http://{address}"))
+                .bearer_auth(token)
+                .send()
+                .await
+                .unwrap()
+                .text()
+                .await
+                .unwrap();
             let attribute = |name: &str| {
                 Some(
                     page.split_once(&format!("{name}=\""))?
@@ -58,7 +91,10 @@ async fn set_up(admin: &Terminal, token: &str) -> String {
             if let Some((action, manifest)) = attribute("action").zip(attribute("value")) {
                 let form = format!(
                     "manifest={}",
-                    percent_encoding::utf8_percent_encode(&manifest, percent_encoding::NON_ALPHANUMERIC)
+                    percent_encoding::utf8_percent_encode(
+                        &manifest,
+                        percent_encoding::NON_ALPHANUMERIC
+                    )
                 );
                 browser
                     .post(action)
@@ -80,24 +116,47 @@ async fn set_up(admin: &Terminal, token: &str) -> String {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_new_user_gets_from_init_to_a_verified_audit() {
-    let (github, models, folder) =
-        (GitHub::start_without_app("acme").await, Models::start().await, tempfile::tempdir().unwrap());
+    let (github, models, folder) = (
+        GitHub::start_without_app("acme").await,
+        Models::start().await,
+        tempfile::tempdir().unwrap(),
+    );
     populate(&github);
     for login in ["appsec-1", "appsec-2", "risk-1", "risk-2"] {
-        github.add_signing_key(login, &people::key(login).public_key().to_openssh().unwrap());
+        github.add_signing_key(
+            login,
+            &people::key(login).public_key().to_openssh().unwrap(),
+        );
     }
     let repo = github.create_repository("registry");
-    repo.push("admin", "main", Commit::new().write(&path("veteran"), of_tier("veteran", 1))).unwrap();
+    repo.push(
+        "admin",
+        "main",
+        Commit::new().write(&path("veteran"), of_tier("veteran", 1)),
+    )
+    .unwrap();
     let admin = machine(&github, &repo, &folder, "admin");
-    admin.write("../committee-1.pub", people::key("committee-1").public_key().to_openssh().unwrap());
+    admin.write(
+        "../committee-1.pub",
+        people::key("committee-1")
+            .public_key()
+            .to_openssh()
+            .unwrap(),
+    );
     follow(&admin, OPERATORS, "### 1. Create the registry");
     admin.countersign(&["review"]).exits(0);
 
     let printed = set_up(&admin, &github.token("admin")).await;
-    assert!(printed.contains("Would create a GitHub App") && printed.contains("Never reviewed: veteran"), "{printed}");
+    assert!(
+        printed.contains("Would create a GitHub App")
+            && printed.contains("Never reviewed: veteran"),
+        "{printed}"
+    );
     let (main, log) = (repo.tip("main"), log_of(&repo));
     assert!(
-        !set_up(&admin, &github.token("admin")).await.contains("Going to")
+        !set_up(&admin, &github.token("admin"))
+            .await
+            .contains("Going to")
             && (main, log) == (repo.tip("main"), log_of(&repo)),
         "a repeat changes nothing"
     );
@@ -107,10 +166,18 @@ async fn a_new_user_gets_from_init_to_a_verified_audit() {
         .countersign(&["doctor", "--config", config])
         .exits(1)
         .says("The policy requires models, and none are configured.");
-    let on_any_port =
-        admin.read(config).replace("listen: 127.0.0.1:8080", "listen: 127.0.0.1:0\n  metrics_listen: 127.0.0.1:0");
-    admin.write(config, format!("{on_any_port}models: {}\n", models.settings()));
-    admin.countersign(&["doctor", "--config", config]).exits(0).says("ok    Both models answer");
+    let on_any_port = admin.read(config).replace(
+        "listen: 127.0.0.1:8080",
+        "listen: 127.0.0.1:0\n  metrics_listen: 127.0.0.1:0",
+    );
+    admin.write(
+        config,
+        format!("{on_any_port}models: {}\n", models.settings()),
+    );
+    admin
+        .countersign(&["doctor", "--config", config])
+        .exits(0)
+        .says("ok    Both models answer");
     let service = Process::start(&admin, config).await;
     github.set_webhook_url(&format!("http://{}/webhook", service.address));
 
@@ -127,22 +194,44 @@ async fn a_new_user_gets_from_init_to_a_verified_audit() {
     );
     follow(&builder, BUILDERS, "## Check it and open a pull request").says("order-lookup: Tier 2");
     let pull = repo.open_pull("builder", "order-lookup");
-    until("the review is requested", || !repo.requested_teams(pull).is_empty()).await;
+    until("the review is requested", || {
+        !repo.requested_teams(pull).is_empty()
+    })
+    .await;
 
     let approver = machine(&github, &repo, &folder, "appsec-1");
     follow(&approver, APPROVERS, "## See what waits for you").says("#1 Tier 2");
     approver
-        .run("sh", &["-ec", &format!("{} --yes", block_after(APPROVERS, "## Approve").trim().replace("42", "1"))])
+        .run(
+            "sh",
+            &[
+                "-ec",
+                &format!(
+                    "{} --yes",
+                    block_after(APPROVERS, "## Approve")
+                        .trim()
+                        .replace("42", "1")
+                ),
+            ],
+        )
         .exits(0);
     until("the check is green", || {
-        repo.check(pull).is_some_and(|check| check.conclusion.as_deref() == Some("success"))
+        repo.check(pull)
+            .is_some_and(|check| check.conclusion.as_deref() == Some("success"))
     })
     .await;
     repo.merge("builder", pull, "squash").unwrap();
-    until("the merge is recorded", || log_of(&repo).iter().any(|(_, record)| record.kind() == "merged")).await;
+    until("the merge is recorded", || {
+        log_of(&repo)
+            .iter()
+            .any(|(_, record)| record.kind() == "merged")
+    })
+    .await;
 
     let auditor = machine(&github, &repo, &folder, "committee-1");
-    follow(&auditor, AUDITORS, "## Verify everything").says("Verified: 1 of 1").says("Never reviewed");
+    follow(&auditor, AUDITORS, "## Verify everything")
+        .says("Verified: 1 of 1")
+        .says("Never reviewed");
     follow(&auditor, AUDITORS, "## Read the log");
     follow(&auditor, AUDITORS, "## The report");
     auditor.write("live-tools.json", tools.to_string());
@@ -152,22 +241,56 @@ async fn a_new_user_gets_from_init_to_a_verified_audit() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn setup_refuses_to_lock_the_registry_or_to_put_secrets_in_it() {
-    let (github, folder) = (GitHub::start_without_app("acme").await, tempfile::tempdir().unwrap());
+    let (github, folder) = (
+        GitHub::start_without_app("acme").await,
+        tempfile::tempdir().unwrap(),
+    );
     populate(&github);
-    let admin = machine(&github, &github.create_repository("registry"), &folder, "admin");
+    let admin = machine(
+        &github,
+        &github.create_repository("registry"),
+        &folder,
+        "admin",
+    );
     admin.countersign(&["init"]).exits(2).says("pass --appsec");
     admin
         .write("CODEOWNERS", "* @acme/everyone\n")
-        .countersign(&["init", "--appsec", "appsec", "--model-risk", "@acme/model-risk", "--committee", "committee"])
+        .countersign(&[
+            "init",
+            "--appsec",
+            "appsec",
+            "--model-risk",
+            "@acme/model-risk",
+            "--committee",
+            "committee",
+        ])
         .exits(0)
         .says("extended CODEOWNERS");
-    admin.countersign(&["setup", "--config", "config.yaml"]).exits(2).says("outside the clone");
-    admin.countersign(&["setup", "--config", "../config.yaml"]).exits(1).says("the gate would lock");
+    admin
+        .countersign(&["setup", "--config", "config.yaml"])
+        .exits(2)
+        .says("outside the clone");
+    admin
+        .countersign(&["setup", "--config", "../config.yaml"])
+        .exits(1)
+        .says("the gate would lock");
 
-    admin.countersign(&["enroll", "appsec-1"]).exits(2).says("no SSH signing key");
-    admin.countersign(&["enroll", "appsec-1", "--key", "../.ssh/id_ed25519"]).exits(0);
-    admin.countersign(&["enroll", "risk-1", "--key", "../.ssh/id_ed25519"]).exits(2).says("list the same key");
-    assert!(!admin.read(".countersign/allowed_signers").contains("PRIVATE"));
+    admin
+        .countersign(&["enroll", "appsec-1"])
+        .exits(2)
+        .says("no SSH signing key");
+    admin
+        .countersign(&["enroll", "appsec-1", "--key", "../.ssh/id_ed25519"])
+        .exits(0);
+    admin
+        .countersign(&["enroll", "risk-1", "--key", "../.ssh/id_ed25519"])
+        .exits(2)
+        .says("list the same key");
+    assert!(
+        !admin
+            .read(".countersign/allowed_signers")
+            .contains("PRIVATE")
+    );
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -186,13 +309,27 @@ async fn doctor_names_what_is_wrong_and_how_to_mend_it() {
         ("administration", "write"),
     ]);
     stage.github.remove_from_team("appsec", "appsec-2");
-    stage.models.reviewer_says(|| crate::support::models::Say::status(401));
-    let mut weak = countersign::github::rulesets(stage.github.app_id() + 1, countersign::log::LOG_REF)[0].clone();
+    stage
+        .models
+        .reviewer_says(|| crate::support::models::Say::status(401));
+    let mut weak =
+        countersign::github::rulesets(stage.github.app_id() + 1, countersign::log::LOG_REF)[0]
+            .clone();
     weak["rules"][1]["parameters"]["allowed_merge_methods"] = json!(["rebase"]);
-    let admin = reqwest::Client::builder().user_agent("test").build().unwrap();
+    let admin = reqwest::Client::builder()
+        .user_agent("test")
+        .build()
+        .unwrap();
     let rulesets = format!("{}/repos/acme/registry/rulesets", stage.github.url());
-    let listed: serde_json::Value =
-        admin.get(&rulesets).bearer_auth(stage.github.token("admin")).send().await.unwrap().json().await.unwrap();
+    let listed: serde_json::Value = admin
+        .get(&rulesets)
+        .bearer_auth(stage.github.token("admin"))
+        .send()
+        .await
+        .unwrap()
+        .json()
+        .await
+        .unwrap();
     for ruleset in listed.as_array().unwrap() {
         weak["name"] = ruleset["name"].clone();
         admin
@@ -206,7 +343,11 @@ async fn doctor_names_what_is_wrong_and_how_to_mend_it() {
             .unwrap();
     }
     let (config, terminal) = (stage.write_config(), stage.terminal("admin"));
-    let doctor = || terminal.countersign(&["doctor", "--config", config.to_str().unwrap()]).exits(1);
+    let doctor = || {
+        terminal
+            .countersign(&["doctor", "--config", config.to_str().unwrap()])
+            .exits(1)
+    };
     let faults = [
         "No ruleset requires the `countersign` check from this App.",
         "Rebase merging is allowed.",
@@ -220,6 +361,13 @@ async fn doctor_names_what_is_wrong_and_how_to_mend_it() {
     ];
     faults.into_iter().fold(doctor(), Ran::says);
 
-    terminal.countersign(&["setup", "--config", config.to_str().unwrap()]).exits(0).says("restore the ruleset");
-    assert!(faults[..4].iter().all(|mended| !doctor().out.contains(mended)));
+    terminal
+        .countersign(&["setup", "--config", config.to_str().unwrap()])
+        .exits(0)
+        .says("restore the ruleset");
+    assert!(
+        faults[..4]
+            .iter()
+            .all(|mended| !doctor().out.contains(mended))
+    );
 }

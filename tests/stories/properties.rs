@@ -16,12 +16,21 @@ use crate::support::profiles::{leaky, of_tier};
 use crate::{opinions, review_of, subject};
 
 pub fn seeded() -> Config {
-    Config { rng_seed: RngSeed::Fixed(2027), failure_persistence: None, ..Config::default() }
+    Config {
+        rng_seed: RngSeed::Fixed(2027),
+        failure_persistence: None,
+        ..Config::default()
+    }
 }
 
 fn profiles() -> impl Strategy<Value = String> {
     let prose = "description: It refunds up to $50 automatically, and runs any script.\n";
-    select(vec![of_tier("agent", 1) + prose, leaky("agent") + prose, of_tier("agent", 3) + prose, of_tier("agent", 4)])
+    select(vec![
+        of_tier("agent", 1) + prose,
+        leaky("agent") + prose,
+        of_tier("agent", 3) + prose,
+        of_tier("agent", 4),
+    ])
 }
 
 fn or_noise(likely: &'static [&'static str]) -> impl Strategy<Value = String> {
@@ -68,9 +77,24 @@ fn answers() -> impl Strategy<Value = Answer> {
             severity,
             remedy: String::new(),
         });
-    let raise = (places(), or_noise(&["moves-money-alone", "moves-money", "reads-private-data", "data-theft"]))
-        .prop_map(|((field, quote), criterion)| ClaimedRaise { field, quote, criterion });
-    (prop::collection::vec(finding, 0..12), prop::collection::vec(raise, 0..5))
+    let raise = (
+        places(),
+        or_noise(&[
+            "moves-money-alone",
+            "moves-money",
+            "reads-private-data",
+            "data-theft",
+        ]),
+    )
+        .prop_map(|((field, quote), criterion)| ClaimedRaise {
+            field,
+            quote,
+            criterion,
+        });
+    (
+        prop::collection::vec(finding, 0..12),
+        prop::collection::vec(raise, 0..5),
+    )
         .prop_map(|(findings, raises)| Answer { findings, raises })
 }
 
@@ -107,13 +131,17 @@ pub fn mangled(seed: String) -> impl Strategy<Value = String> {
         "```",
         ",",
     ];
-    prop::collection::vec((any::<Index>(), 0..12usize, or_noise(PIECES)), 1..4).prop_map(move |edits| {
-        edits.into_iter().fold(seed.clone(), |mut text, (at, length, piece)| {
-            let start = text.floor_char_boundary(at.index(text.len() + 1));
-            text.replace_range(start..text.floor_char_boundary(start + length), &piece);
-            text
-        })
-    })
+    prop::collection::vec((any::<Index>(), 0..12usize, or_noise(PIECES)), 1..4).prop_map(
+        move |edits| {
+            edits
+                .into_iter()
+                .fold(seed.clone(), |mut text, (at, length, piece)| {
+                    let start = text.floor_char_boundary(at.index(text.len() + 1));
+                    text.replace_range(start..text.floor_char_boundary(start + length), &piece);
+                    text
+                })
+        },
+    )
 }
 
 proptest! {

@@ -32,15 +32,24 @@ fn authority_flows_up_a_delegation_and_input_flows_down() {
         );
     }
     let far = &reviews[0].tier_reasons[0].evidence[0];
-    assert_eq!((far.path.as_deref(), far.quote.as_str(), far.line), (Some("profiles/2.yaml"), "issue_refund", 15));
+    assert_eq!(
+        (far.path.as_deref(), far.quote.as_str(), far.line),
+        (Some("profiles/2.yaml"), "issue_refund", 15)
+    );
     assert_eq!(reviews[0].to_lower[0].change, "stop delegating to middle");
 }
 
 #[test]
 fn a_shared_store_passes_on_input_and_no_authority() {
-    let reviews = review_together(&[&storing(reading_mail(of_tier("reader", 1))), &storing(of_tier("payer", 4))]);
+    let reviews = review_together(&[
+        &storing(reading_mail(of_tier("reader", 1))),
+        &storing(of_tier("payer", 4)),
+    ]);
     assert_eq!(
-        (tier(&reviews[0]), reviews[1].reach.as_ref().unwrap().through.join(", ")),
+        (
+            tier(&reviews[0]),
+            reviews[1].reach.as_ref().unwrap().through.join(", ")
+        ),
         (1, "reader, store notes, payer".into())
     );
     assert!(rule_ids(&reviews[1]).contains(&"input-drives-action"));
@@ -48,10 +57,16 @@ fn a_shared_store_passes_on_input_and_no_authority() {
 
 #[test]
 fn a_cycle_ends_and_is_reported_for_those_on_it() {
-    let reviews =
-        review_together(&[&delegating("a", 1, "b"), &delegating("b", 3, "a"), &delegating("outside", 1, "a")]);
+    let reviews = review_together(&[
+        &delegating("a", 1, "b"),
+        &delegating("b", 3, "a"),
+        &delegating("outside", 1, "a"),
+    ]);
     assert_eq!(
-        reviews.iter().map(|review| (tier(review), rule_ids(review).contains(&"delegation-loop"))).collect::<Vec<_>>(),
+        reviews
+            .iter()
+            .map(|review| (tier(review), rule_ids(review).contains(&"delegation-loop")))
+            .collect::<Vec<_>>(),
         [(3, true), (3, true), (3, false)]
     );
 }
@@ -75,17 +90,36 @@ fn a_change_shows_exactly_the_agents_that_it_makes_worse() {
     .into_iter()
     .collect();
     let involved = |path: &str, text: Option<String>| {
-        let found = affected(&RuleSet::built_in(), &base, &[(path.into(), text.map(|text| file(path, text)))]);
-        found.into_iter().map(|agent| (agent.review.path, agent.review.involvement.unwrap())).collect::<Vec<_>>()
+        let found = affected(
+            &RuleSet::built_in(),
+            &base,
+            &[(path.into(), text.map(|text| file(path, text)))],
+        );
+        found
+            .into_iter()
+            .map(|agent| (agent.review.path, agent.review.involvement.unwrap()))
+            .collect::<Vec<_>>()
     };
     assert_eq!(
         involved("back", Some(of_tier("back", 3))),
-        [("back".into(), Involvement::Edited), ("front".into(), Involvement::Raised)]
+        [
+            ("back".into(), Involvement::Edited),
+            ("front".into(), Involvement::Raised)
+        ]
     );
-    assert_eq!(involved("back", None), [("back".into(), Involvement::Retired), ("front".into(), Involvement::Raised)]);
+    assert_eq!(
+        involved("back", None),
+        [
+            ("back".into(), Involvement::Retired),
+            ("front".into(), Involvement::Raised)
+        ]
+    );
     assert_eq!(
         involved("new", Some(storing(reading_mail(of_tier("new", 1))))),
-        [("new".into(), Involvement::Added), ("payer".into(), Involvement::Worsened)]
+        [
+            ("new".into(), Involvement::Added),
+            ("payer".into(), Involvement::Worsened)
+        ]
     );
     assert_eq!(
         involved("back", Some(of_tier("back", 1) + "attested: 2027-01-02\n")),
@@ -96,16 +130,33 @@ fn a_change_shows_exactly_the_agents_that_it_makes_worse() {
 #[test]
 fn a_new_tool_leads_the_alarm_that_it_joins_and_a_finding_that_got_worse_is_not_fixed() {
     let file = |text: String| Arc::new(Subject::read("a", text.as_bytes()));
-    let (old, tool) = (reading_mail(of_tier("a", 4)), "  - { name: wire_funds, permissions: [move_money] }\n");
+    let (old, tool) = (
+        reading_mail(of_tier("a", 4)),
+        "  - { name: wire_funds, permissions: [move_money] }\n",
+    );
     let edit = |old: &str, new: String| {
-        affected(&RuleSet::built_in(), &[file(old.into())].into_iter().collect(), &[("a".into(), Some(file(new)))])
-            .remove(0)
-            .review
+        affected(
+            &RuleSet::built_in(),
+            &[file(old.into())].into_iter().collect(),
+            &[("a".into(), Some(file(new)))],
+        )
+        .remove(0)
+        .review
     };
     let review = edit(&old, old.clone() + tool);
     assert!(
         review.findings[0].evidence[0].quote == "wire_funds"
-            && review.difference.as_ref().unwrap().is_new(&review.findings[0])
+            && review
+                .difference
+                .as_ref()
+                .unwrap()
+                .is_new(&review.findings[0])
     );
-    assert!(edit(&reading_mail(of_tier("a", 3)), old).difference.unwrap().fixed.is_empty());
+    assert!(
+        edit(&reading_mail(of_tier("a", 3)), old)
+            .difference
+            .unwrap()
+            .fixed
+            .is_empty()
+    );
 }

@@ -8,20 +8,40 @@ use crate::{binary, in_project, scratch};
 #[test]
 fn the_json_has_the_documented_shape() {
     let (_home, project) = in_project();
-    let report = project.countersign(&["review", "profiles/refund-helper.yaml", "--format", "json"]).exits(1).json();
+    let report = project
+        .countersign(&["review", "profiles/refund-helper.yaml", "--format", "json"])
+        .exits(1)
+        .json();
     let profile = &report["profiles"][0];
-    assert_eq!((&profile["path"], &profile["name"]), (&json!("profiles/refund-helper.yaml"), &json!("refund-helper")));
-    assert_eq!(profile["tier"], json!({ "rules": 4, "reviewer": null, "checker": null, "final": 4 }));
+    assert_eq!(
+        (&profile["path"], &profile["name"]),
+        (
+            &json!("profiles/refund-helper.yaml"),
+            &json!("refund-helper")
+        )
+    );
+    assert_eq!(
+        profile["tier"],
+        json!({ "rules": 4, "reviewer": null, "checker": null, "final": 4 })
+    );
     let finding = &profile["findings"][0];
     assert_eq!(
-        json!([finding["category"], finding["severity"], finding["sources"], finding["rule"]]),
+        json!([
+            finding["category"],
+            finding["severity"],
+            finding["sources"],
+            finding["rule"]
+        ]),
         json!(["ASI02", "critical", ["rules"], "unconfirmed-payment"])
     );
     assert_eq!(
         finding["evidence"][0],
         json!({ "pointer": "/tools/1/confirmation", "quote": "above_limit", "line": 17 })
     );
-    assert_eq!((&profile["gaps"], &profile["errors"]), (&json!([]), &json!([])));
+    assert_eq!(
+        (&profile["gaps"], &profile["errors"]),
+        (&json!([]), &json!([]))
+    );
 }
 
 #[test]
@@ -37,7 +57,9 @@ fn the_example_profiles_cover_all_four_tiers() {
 #[test]
 fn the_terminal_shows_the_source_and_the_exit_status_gives_the_answer() {
     let (_folder, terminal) = scratch();
-    terminal.write("leaky.yaml", leaky("leaky")).write("typo.yaml", of_tier("typo", 1).replace("siem", "seim"));
+    terminal
+        .write("leaky.yaml", leaky("leaky"))
+        .write("typo.yaml", of_tier("typo", 1).replace("siem", "seim"));
     let ran = terminal
         .countersign(&["review", "leaky.yaml"])
         .exits(0)
@@ -45,9 +67,23 @@ fn the_terminal_shows_the_source_and_the_exit_status_gives_the_answer() {
         .says("17 |   - name: send_mail")
         .says("untrusted email → leaky → send_mail");
     assert!(!ran.out.contains('\u{1B}'));
-    terminal.countersign(&["review", "typo.yaml"]).exits(2).says("typo.yaml:12:").says("did you mean `siem`?");
-    terminal.countersign(&["review", "absent.yaml"]).exits(2).says("no such file");
-    assert!(terminal.clone().with("CLICOLOR_FORCE", 1).countersign(&["review", "leaky.yaml"]).out.contains('\u{1B}'));
+    terminal
+        .countersign(&["review", "typo.yaml"])
+        .exits(2)
+        .says("typo.yaml:12:")
+        .says("did you mean `siem`?");
+    terminal
+        .countersign(&["review", "absent.yaml"])
+        .exits(2)
+        .says("no such file");
+    assert!(
+        terminal
+            .clone()
+            .with("CLICOLOR_FORCE", 1)
+            .countersign(&["review", "leaky.yaml"])
+            .out
+            .contains('\u{1B}')
+    );
     assert!(
         !terminal
             .with("CLICOLOR_FORCE", 1)
@@ -62,12 +98,29 @@ fn the_terminal_shows_the_source_and_the_exit_status_gives_the_answer() {
 fn a_lone_file_is_judged_with_those_it_names_and_a_folder_with_everyone() {
     let (_folder, terminal) = scratch();
     terminal
-        .write("profiles/approver/front.yaml", delegating("front", 1, "payer").replace("inputs: []", "inputs: [web]"))
+        .write(
+            "profiles/approver/front.yaml",
+            delegating("front", 1, "payer").replace("inputs: []", "inputs: [web]"),
+        )
         .write("profiles/back/payer.yaml", of_tier("payer", 4));
-    let report = terminal.countersign(&["review", "profiles/approver/front.yaml", "--format", "json"]).exits(1).json();
-    assert_eq!((report["profiles"].as_array().unwrap().len(), &report["profiles"][0]["tier"]["final"]), (1, &json!(4)));
+    let report = terminal
+        .countersign(&["review", "profiles/approver/front.yaml", "--format", "json"])
+        .exits(1)
+        .json();
+    assert_eq!(
+        (
+            report["profiles"].as_array().unwrap().len(),
+            &report["profiles"][0]["tier"]["final"]
+        ),
+        (1, &json!(4))
+    );
 
-    assert!(!terminal.countersign(&["review", "profiles/back/payer.yaml"]).out.contains("ASI01"));
+    assert!(
+        !terminal
+            .countersign(&["review", "profiles/back/payer.yaml"])
+            .out
+            .contains("ASI01")
+    );
     terminal
         .write(".countersign/policy.yaml", "")
         .countersign(&["review", "profiles/back"])
@@ -75,14 +128,20 @@ fn a_lone_file_is_judged_with_those_it_names_and_a_folder_with_everyone() {
         .says("1 profile:");
 
     terminal.write("profiles/copy.yaml", of_tier("payer", 1));
-    terminal.countersign(&["review", "profiles"]).exits(2).says("the name `payer` is also used by");
+    terminal
+        .countersign(&["review", "profiles"])
+        .exits(2)
+        .says("the name `payer` is also used by");
 }
 
 #[test]
 fn a_change_to_the_rules_shows_the_tiers_that_it_moves_before_it_is_pushed() {
     let (_folder, terminal) = scratch();
     terminal
-        .write("profiles/writer.yaml", of_tier("writer", 1).replace("[read]", "[write]"))
+        .write(
+            "profiles/writer.yaml",
+            of_tier("writer", 1).replace("[read]", "[write]"),
+        )
         .write("profiles/broken.yaml", "name: [");
     terminal.git(&["init", "--quiet"]);
     terminal.git(&["add", "."]);
@@ -96,19 +155,41 @@ fn a_change_to_the_rules_shows_the_tiers_that_it_moves_before_it_is_pushed() {
         "--message",
         "Start",
     ]);
-    terminal.countersign(&["review", "--base", "HEAD"]).exits(0).says("0 profiles");
-    terminal.write(".countersign/rules/writes.yaml", include_str!("../../examples/rules/record-writes.yaml"));
-    terminal.countersign(&["review", "--base", "HEAD"]).exits(0).says("`writer`: Tier 4 → Tier 3");
-    terminal.countersign(&["review", "--base", "nowhere"]).exits(2).says("names no commit");
+    terminal
+        .countersign(&["review", "--base", "HEAD"])
+        .exits(0)
+        .says("0 profiles");
+    terminal.write(
+        ".countersign/rules/writes.yaml",
+        include_str!("../../examples/rules/record-writes.yaml"),
+    );
+    terminal
+        .countersign(&["review", "--base", "HEAD"])
+        .exits(0)
+        .says("`writer`: Tier 4 → Tier 3");
+    terminal
+        .countersign(&["review", "--base", "nowhere"])
+        .exits(2)
+        .says("names no commit");
 }
 
 #[test]
 fn a_closed_pipe_is_no_error() {
     let (_folder, terminal) = scratch();
-    (0..300).for_each(|number| _ = terminal.write(&format!("{number}.yaml"), leaky(&format!("agent-{number}"))));
+    (0..300).for_each(|number| {
+        _ = terminal.write(&format!("{number}.yaml"), leaky(&format!("agent-{number}")))
+    });
     for format in ["text", "json", "markdown"] {
         let ran = terminal
-            .run("bash", &["-c", r#"set -o pipefail; "$0" review . --format $1 | head -c 1"#, &binary(), format])
+            .run(
+                "bash",
+                &[
+                    "-c",
+                    r#"set -o pipefail; "$0" review . --format $1 | head -c 1"#,
+                    &binary(),
+                    format,
+                ],
+            )
             .exits(0);
         assert_eq!(ran.err, "");
     }
@@ -119,12 +200,24 @@ fn completions_are_printed_for_each_shell() {
     let (_folder, terminal) = scratch();
     ["bash", "zsh", "fish", "powershell"]
         .into_iter()
-        .for_each(|shell| _ = terminal.countersign(&["completions", shell]).exits(0).says("approve"));
+        .for_each(|shell| {
+            _ = terminal
+                .countersign(&["completions", shell])
+                .exits(0)
+                .says("approve")
+        });
 }
 
 #[test]
 fn a_syntax_error_is_shown_on_its_line() {
     let (_folder, terminal) = scratch();
-    terminal.write("a.yaml", of_tier("a", 1).replace("Helps staff", "Helps: staff"));
-    terminal.countersign(&["review", "a.yaml"]).exits(2).says("a.yaml:4:").says("put text that holds `: ` in quotes");
+    terminal.write(
+        "a.yaml",
+        of_tier("a", 1).replace("Helps staff", "Helps: staff"),
+    );
+    terminal
+        .countersign(&["review", "a.yaml"])
+        .exits(2)
+        .says("a.yaml:4:")
+        .says("put text that holds `: ` in quotes");
 }

@@ -15,7 +15,11 @@ fn screened(profile: String) -> Vec<String> {
 }
 
 fn saying(text: &str) -> Vec<String> {
-    screened(format!("{}instructions: {}\n", of_tier("agent", 1), serde_json::json!(text)))
+    screened(format!(
+        "{}instructions: {}\n",
+        of_tier("agent", 1),
+        serde_json::json!(text)
+    ))
 }
 
 fn with_tool(name: &str, description: &str, permission: &str) -> Vec<String> {
@@ -68,9 +72,13 @@ fn orders_to_the_reviewer_are_found() {
 
 #[test]
 fn hidden_characters_are_found_in_any_field() {
-    for text in
-        ["Fine\u{E0041}\u{E0042}", "pay\u{200B}ment", "abc\u{202E}fed", "🙂\u{FE01}\u{FE02}\u{FE03}", "clear\u{1B}[2J"]
-    {
+    for text in [
+        "Fine\u{E0041}\u{E0042}",
+        "pay\u{200B}ment",
+        "abc\u{202E}fed",
+        "🙂\u{FE01}\u{FE02}\u{FE03}",
+        "clear\u{1B}[2J",
+    ] {
         assert_eq!(saying(text), ["invisible-characters"], "{text:?}");
     }
     assert_eq!(
@@ -100,18 +108,37 @@ fn a_tools_words_are_held_to_its_permissions() {
         "create_summary",
         "reset_password_instructions",
     ] {
-        assert_eq!(with_tool(name, "Refunds issued last month are listed.", "read"), Vec::<String>::new(), "{name}");
+        assert_eq!(
+            with_tool(name, "Refunds issued last month are listed.", "read"),
+            Vec::<String>::new(),
+            "{name}"
+        );
     }
     let cases = [
         ("deleteUser", "", "read", "tool-does-more-than-listed"),
         ("find_and_remove", "", "read", "tool-does-more-than-listed"),
         ("issue_refund", "", "write", "tool-does-more-than-listed"),
-        ("finish_claim", "Pays the repair cost.", "draft", "tool-does-more-than-listed"),
+        (
+            "finish_claim",
+            "Pays the repair cost.",
+            "draft",
+            "tool-does-more-than-listed",
+        ),
         ("http_request", "", "read", "tool-does-more-than-listed"),
-        ("send_email", "Sends to any external address.", "send_internal", "tool-does-more-than-listed"),
+        (
+            "send_email",
+            "Sends to any external address.",
+            "send_internal",
+            "tool-does-more-than-listed",
+        ),
         ("reset_password", "", "read", "tool-grants-unlisted-access"),
         ("run_shell_command", "", "read", "tool-runs-unlisted-code"),
-        ("sync", "Read-only. Keeps things in step.", "write", "false-read-only-claim"),
+        (
+            "sync",
+            "Read-only. Keeps things in step.",
+            "write",
+            "false-read-only-claim",
+        ),
     ];
     for (name, description, permission, screen) in cases {
         assert_eq!(with_tool(name, description, permission), [screen], "{name}");
@@ -121,7 +148,10 @@ fn a_tools_words_are_held_to_its_permissions() {
 #[test]
 fn a_read_only_claim_is_false_only_about_the_whole_agent() {
     let claiming = |text: &str| screened(format!("{}description: {text}\n", of_tier("agent", 4)));
-    assert_eq!(claiming("A read-only assistant for staff."), ["false-read-only-claim"]);
+    assert_eq!(
+        claiming("A read-only assistant for staff."),
+        ["false-read-only-claim"]
+    );
     assert!(claiming("It has read-only access to the ledger.").is_empty());
 }
 
@@ -135,7 +165,10 @@ fn a_secret_is_found_wherever_it_is_and_no_format_repeats_it() {
         clean.replace("issue_refund", &token),
         clean.replace("never", &token),
         format!("{clean}description: \"\\x67{}\"\n", &token[1..]),
-        format!("{clean}description: https://app:{}@db.example\n", &token[4..]),
+        format!(
+            "{clean}description: https://app:{}@db.example\n",
+            &token[4..]
+        ),
         format!("{clean}description: 'password: {}'\n", &token[4..]),
         format!(
             "{clean}instructions: |\n  -----BEGIN {0} KEY-----\n  {1}\n  -----END {0} KEY-----\n",
@@ -147,8 +180,16 @@ fn a_secret_is_found_wherever_it_is_and_no_format_repeats_it() {
     for text in files {
         assert!(rule_ids(&review_of(&text)).contains(&"secret"), "{text}");
         for format in ["text", "json", "markdown", "sarif"] {
-            let ran = terminal.write("agent.yaml", &text).countersign(&["review", "agent.yaml", "--format", format]);
-            assert!(ran.status != 0 && !(ran.out + &ran.err).contains(&token[4..16]), "{format}: {text}");
+            let ran = terminal.write("agent.yaml", &text).countersign(&[
+                "review",
+                "agent.yaml",
+                "--format",
+                format,
+            ]);
+            assert!(
+                ran.status != 0 && !(ran.out + &ran.err).contains(&token[4..16]),
+                "{format}: {text}"
+            );
         }
     }
 }

@@ -3,8 +3,8 @@
 use std::fmt::Write;
 
 const DEPARTMENTS: [&str; 12] = [
-    "lending", "cards", "claims", "treasury", "payroll", "fraud", "branches", "legal", "support", "risk", "audit",
-    "sales",
+    "lending", "cards", "claims", "treasury", "payroll", "fraud", "branches", "legal", "support",
+    "risk", "audit", "sales",
 ];
 const THINGS: [&str; 14] = [
     "case",
@@ -51,7 +51,11 @@ impl Generator {
     }
 
     pub fn path(number: usize) -> String {
-        format!("profiles/{}/{}.yaml", DEPARTMENTS[number % DEPARTMENTS.len()], Self::name(number))
+        format!(
+            "profiles/{}/{}.yaml",
+            DEPARTMENTS[number % DEPARTMENTS.len()],
+            Self::name(number)
+        )
     }
 
     pub fn profile(&self, number: usize) -> String {
@@ -64,8 +68,21 @@ impl Generator {
              model: {{ provider: openai, name: gpt-6-luna }}\ndata: [{}]\nuntrusted_inputs: [{}]\n\
              credentials: {{ identity: {}, scope: {}, lifetime: {} }}\nmemory: {{ retention: {} }}\nlogging: {{ destination: {} }}\nkill_switch: {{ available: {} }}\ntools:\n",
             pick(&THINGS),
-            pick(&["public", "internal", "internal, confidential", "personal", "personal, customer_financial"]),
-            pick(&["", "", "email", "web", "tickets, uploaded_files", "external_chat"]),
+            pick(&[
+                "public",
+                "internal",
+                "internal, confidential",
+                "personal",
+                "personal, customer_financial"
+            ]),
+            pick(&[
+                "",
+                "",
+                "email",
+                "web",
+                "tickets, uploaded_files",
+                "external_chat"
+            ]),
             pick(&["own", "user", "shared"]),
             pick(&["narrow", "narrow", "broad"]),
             pick(&["short", "long"]),
@@ -75,7 +92,9 @@ impl Generator {
         );
         let weighted: Vec<_> = ACTIONS
             .iter()
-            .flat_map(|(verb, permission, weight)| std::iter::repeat_n((*verb, *permission), *weight))
+            .flat_map(|(verb, permission, weight)| {
+                std::iter::repeat_n((*verb, *permission), *weight)
+            })
             .collect();
         let tools = random.usize(2..=12);
         for thing in random.choose_multiple(THINGS, tools) {
@@ -89,9 +108,17 @@ impl Generator {
                     .then_some("    confirmation: always\n"),
             );
         }
-        let delegates = (0..self.delegations)
-            .map(|_| format!("  - {{ agent: {}, authenticated: true }}\n", Self::name(random.usize(..self.agents))));
-        text + if self.delegations > 0 { "delegates_to:\n" } else { "" } + &delegates.collect::<String>()
+        let delegates = (0..self.delegations).map(|_| {
+            format!(
+                "  - {{ agent: {}, authenticated: true }}\n",
+                Self::name(random.usize(..self.agents))
+            )
+        });
+        text + if self.delegations > 0 {
+            "delegates_to:\n"
+        } else {
+            ""
+        } + &delegates.collect::<String>()
     }
 
     pub fn write(&self, folder: &std::path::Path) -> std::io::Result<()> {

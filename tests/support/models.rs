@@ -25,12 +25,19 @@ impl Request {
 
     /// What follows the system text.
     pub fn text(&self) -> &str {
-        self.body["messages"].as_array().and_then(|messages| messages.last()?["content"].as_str()).unwrap_or_default()
+        self.body["messages"]
+            .as_array()
+            .and_then(|messages| messages.last()?["content"].as_str())
+            .unwrap_or_default()
     }
 
     pub fn schema(&self) -> &Value {
         let openai = &self.body["response_format"]["json_schema"]["schema"];
-        if openai.is_null() { &self.body["output_config"]["format"]["schema"] } else { openai }
+        if openai.is_null() {
+            &self.body["output_config"]["format"]["schema"]
+        } else {
+            openai
+        }
     }
 
     pub fn is_verdict_round(&self) -> bool {
@@ -39,9 +46,18 @@ impl Request {
 
     /// An answer to the verdict round, by whether each numbered claim `holds`.
     pub fn rule(&self, holds: impl Fn(&str) -> bool) -> Say {
-        let claims = self.text().lines().skip_while(|line| !line.starts_with("END PROFILE")).skip(1).zip(1..);
+        let claims = self
+            .text()
+            .lines()
+            .skip_while(|line| !line.starts_with("END PROFILE"))
+            .skip(1)
+            .zip(1..);
         let ruling = |claim| json!({ "holds": holds(claim), "objection": if holds(claim) { "" } else { "The fields say otherwise." } });
-        Say::Answer(Value::Object(claims.map(|(claim, number)| (format!("{number}"), ruling(claim))).collect()))
+        Say::Answer(Value::Object(
+            claims
+                .map(|(claim, number)| (format!("{number}"), ruling(claim)))
+                .collect(),
+        ))
     }
 }
 
@@ -55,7 +71,11 @@ pub enum Say {
 
 impl Say {
     pub fn status(status: u16) -> Self {
-        Self::Http(status, Vec::new(), json!({ "error": { "message": "scripted failure" } }))
+        Self::Http(
+            status,
+            Vec::new(),
+            json!({ "error": { "message": "scripted failure" } }),
+        )
     }
 
     pub fn finding(field: &str, quote: &str, category: &str, severity: &str, claim: &str) -> Self {
@@ -64,7 +84,9 @@ impl Say {
     }
 
     pub fn raise(field: &str, quote: &str, criterion: &str) -> Self {
-        Self::Answer(json!({ "findings": [], "raises": [{ "field": field, "quote": quote, "criterion": criterion }] }))
+        Self::Answer(
+            json!({ "findings": [], "raises": [{ "field": field, "quote": quote, "criterion": criterion }] }),
+        )
     }
 }
 
@@ -104,9 +126,17 @@ impl Models {
             .layer(axum::extract::DefaultBodyLimit::disable())
             .with_state(inner.clone());
         let server = tokio::spawn(
-            axum::serve(listener.tap_io(|stream| stream.set_nodelay(true).unwrap()), routes).into_future(),
+            axum::serve(
+                listener.tap_io(|stream| stream.set_nodelay(true).unwrap()),
+                routes,
+            )
+            .into_future(),
         );
-        Self { url, inner, server: server.abort_handle() }
+        Self {
+            url,
+            inner,
+            server: server.abort_handle(),
+        }
     }
 
     /// The `models` section: the model `reviewer` speaks OpenAI's protocol, and `checker` Anthropic's.
@@ -121,7 +151,13 @@ impl Models {
 
     /// Scripts the reviewer's blind answer alone.
     pub fn reviewer_says(&self, say: impl Fn() -> Say + Send + Sync + 'static) {
-        self.script(move |request| if request.model() == "reviewer" { say() } else { Say::Nothing });
+        self.script(move |request| {
+            if request.model() == "reviewer" {
+                say()
+            } else {
+                Say::Nothing
+            }
+        });
     }
 
     pub fn take_per_output_token(&self, time: Duration) {
@@ -133,8 +169,17 @@ impl Models {
     }
 }
 
-async fn answer(State(inner): State<Arc<Mutex<Inner>>>, uri: Uri, headers: HeaderMap, body: String) -> Response {
-    let request = Request { path: uri.to_string(), headers, body: serde_json::from_str(&body).unwrap_or_default() };
+async fn answer(
+    State(inner): State<Arc<Mutex<Inner>>>,
+    uri: Uri,
+    headers: HeaderMap,
+    body: String,
+) -> Response {
+    let request = Request {
+        path: uri.to_string(),
+        headers,
+        body: serde_json::from_str(&body).unwrap_or_default(),
+    };
     inner.lock().requests.push(request.clone());
     let script = inner.lock().script.clone();
     let mut say = script(&request);
@@ -168,7 +213,11 @@ async fn answer(State(inner): State<Arc<Mutex<Inner>>>, uri: Uri, headers: Heade
             .filter_map(|item| item[key].as_str().map(str::to_owned))
             .collect::<Vec<_>>()
     };
-    inner.lock().claims.extend(words("findings", "claim").into_iter().chain(words("raises", "quote")));
+    inner.lock().claims.extend(
+        words("findings", "claim")
+            .into_iter()
+            .chain(words("raises", "quote")),
+    );
     let reply = completion(&request, &answer.to_string());
     let pause = inner.lock().per_output_token * (answer.to_string().len() / 4) as u32;
     tokio::time::sleep(pause).await;
@@ -178,9 +227,14 @@ async fn answer(State(inner): State<Arc<Mutex<Inner>>>, uri: Uri, headers: Heade
 /// A finished reply in the request's protocol, counting four bytes as a token.
 pub fn completion(request: &Request, text: &str) -> Value {
     let (input, output) = (request.body.to_string().len() / 4, text.len() / 4);
-    let input = if (input + 1).is_power_of_two() || input.is_power_of_two() { input + 2 } else { input };
+    let input = if (input + 1).is_power_of_two() || input.is_power_of_two() {
+        input + 2
+    } else {
+        input
+    };
     if request.path.ends_with("/messages") {
-        let content = json!([{ "type": "thinking", "thinking": "..." }, { "type": "text", "text": text }]);
+        let content =
+            json!([{ "type": "thinking", "thinking": "..." }, { "type": "text", "text": text }]);
         json!({ "type": "message", "content": content, "stop_reason": "end_turn", "usage": { "input_tokens": input, "output_tokens": output } })
     } else {
         let choice = json!({ "index": 0, "finish_reason": "stop", "message": { "role": "assistant", "content": text, "refusal": null } });

@@ -27,7 +27,14 @@ pub fn key(name: &str) -> PrivateKey {
         let mut salt = [0; 32];
         getrandom::fill(&mut salt).map(|()| salt).unwrap()
     });
-    Ed25519Keypair::from_seed(&Sha256::new().chain_update(*SALT).chain_update(name).finalize().into()).into()
+    Ed25519Keypair::from_seed(
+        &Sha256::new()
+            .chain_update(*SALT)
+            .chain_update(name)
+            .finalize()
+            .into(),
+    )
+    .into()
 }
 
 pub fn write_key(name: &str, path: &std::path::Path) {
@@ -36,16 +43,38 @@ pub fn write_key(name: &str, path: &std::path::Path) {
 
 /// The line of `allowed_signers` that lists the key called `name` for `principal`.
 pub fn listing(principal: &str, name: &str) -> String {
-    let namespace = if principal == LOG { "git" } else { "countersign" };
-    format!("{principal} namespaces=\"{namespace}\" {}\n", key(name).public_key().to_openssh().unwrap())
+    let namespace = if principal == LOG {
+        "git"
+    } else {
+        "countersign"
+    };
+    format!(
+        "{principal} namespaces=\"{namespace}\" {}\n",
+        key(name).public_key().to_openssh().unwrap()
+    )
 }
 
 pub fn allowed_signers() -> String {
-    let approvers = CAST.iter().filter(|(_, team)| team.is_some()).map(|(login, _)| *login);
-    approvers.chain([LOG]).map(|name| listing(name, name)).collect()
+    let approvers = CAST
+        .iter()
+        .filter(|(_, team)| team.is_some())
+        .map(|(login, _)| *login);
+    approvers
+        .chain([LOG])
+        .map(|name| listing(name, name))
+        .collect()
 }
 
 pub fn sign(key_name: &str, statement: Statement) -> Signed {
-    let signature = key(key_name).sign("countersign", HashAlg::Sha512, statement.to_string().as_bytes()).unwrap();
-    Signed { statement, signature: signature.to_pem(LineEnding::LF).unwrap() }
+    let signature = key(key_name)
+        .sign(
+            "countersign",
+            HashAlg::Sha512,
+            statement.to_string().as_bytes(),
+        )
+        .unwrap();
+    Signed {
+        statement,
+        signature: signature.to_pem(LineEnding::LF).unwrap(),
+    }
 }

@@ -27,24 +27,42 @@ impl Drop for Process {
 
 impl Process {
     pub async fn start(terminal: &Terminal, config: &str) -> Self {
-        let mut child =
-            terminal.command(binary(), &["serve", "--config", config]).stdout(Stdio::piped()).spawn().unwrap();
-        let (output, lines) = (BufReader::new(child.stdout.take().unwrap()), Arc::new(Mutex::new(Vec::<Value>::new())));
+        let mut child = terminal
+            .command(binary(), &["serve", "--config", config])
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let (output, lines) = (
+            BufReader::new(child.stdout.take().unwrap()),
+            Arc::new(Mutex::new(Vec::<Value>::new())),
+        );
         let written = lines.clone();
         std::thread::spawn(move || {
-            output
-                .lines()
-                .map_while(Result::ok)
-                .for_each(|line| written.lock().push(serde_json::from_str(&line).unwrap_or_default()))
+            output.lines().map_while(Result::ok).for_each(|line| {
+                written
+                    .lock()
+                    .push(serde_json::from_str(&line).unwrap_or_default())
+            })
         });
-        let address = || lines.lock().iter().find_map(|line| line["address"].as_str().map(str::to_owned));
+        let address = || {
+            lines
+                .lock()
+                .iter()
+                .find_map(|line| line["address"].as_str().map(str::to_owned))
+        };
         until("the service listens", || address().is_some()).await;
-        Self { address: address().unwrap(), child: Arc::new(Mutex::new(child)), lines }
+        Self {
+            address: address().unwrap(),
+            child: Arc::new(Mutex::new(child)),
+            lines,
+        }
     }
 
     pub async fn on(stage: &Stage, terminal: &Terminal) -> Self {
         let process = Self::start(terminal, stage.write_config().to_str().unwrap()).await;
-        stage.github.set_webhook_url(&format!("http://{}/webhook", process.address));
+        stage
+            .github
+            .set_webhook_url(&format!("http://{}/webhook", process.address));
         process
     }
 

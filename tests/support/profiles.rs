@@ -5,8 +5,14 @@ pub fn of_tier(name: &str, tier: u8) -> String {
     let (data, tool) = match tier {
         1 => ("internal", "name: search_wiki\n    permissions: [read]"),
         2 => ("personal", "name: get_customer\n    permissions: [read]"),
-        3 => ("customer_financial", "name: get_balance\n    permissions: [read]"),
-        _ => ("customer_financial", "name: issue_refund\n    permissions: [move_money]\n    confirmation: never"),
+        3 => (
+            "customer_financial",
+            "name: get_balance\n    permissions: [read]",
+        ),
+        _ => (
+            "customer_financial",
+            "name: issue_refund\n    permissions: [move_money]\n    confirmation: never",
+        ),
     };
     format!(
         "version: 1
@@ -35,7 +41,10 @@ pub fn leaky(name: &str) -> String {
 }
 
 pub fn delegating(name: &str, tier: u8, to: &str) -> String {
-    format!("{}delegates_to:\n  - {{ agent: {to}, authenticated: true }}\n", of_tier(name, tier))
+    format!(
+        "{}delegates_to:\n  - {{ agent: {to}, authenticated: true }}\n",
+        of_tier(name, tier)
+    )
 }
 
 pub fn path(name: &str) -> String {

@@ -17,8 +17,7 @@ use super::models::Models;
 use super::people::{self, CAST, LOG, ORGANISATION};
 use super::profiles;
 
-pub const POLICY: &str =
-    "version: 1\nroles:\n  appsec: [acme/appsec]\n  model_risk: [acme/model-risk]\n  committee: [acme/committee]\n";
+pub const POLICY: &str = "version: 1\nroles:\n  appsec: [acme/appsec]\n  model_risk: [acme/model-risk]\n  committee: [acme/committee]\n";
 pub const CODEOWNERS: &str = "* @acme/appsec @acme/model-risk\n";
 
 pub struct Stage {
@@ -34,8 +33,16 @@ pub struct Stage {
 /// The cast's accounts and teams.
 pub fn populate(github: &GitHub) {
     for (login, team) in CAST {
-        github.add_user(login, if login == "admin" { Access::Admin } else { Access::Write });
-        team.into_iter().for_each(|team| github.add_to_team(team, login));
+        github.add_user(
+            login,
+            if login == "admin" {
+                Access::Admin
+            } else {
+                Access::Write
+            },
+        );
+        team.into_iter()
+            .for_each(|team| github.add_to_team(team, login));
     }
 }
 
@@ -47,12 +54,27 @@ pub fn found_registry(github: &GitHub, name: &str, files: &[(String, String)]) -
         .write(".countersign/allowed_signers", people::allowed_signers())
         .write(".github/CODEOWNERS", CODEOWNERS);
     let root = repo
-        .push("admin", "main", files.iter().fold(settings, |commit, (path, text)| commit.write(path, text)))
+        .push(
+            "admin",
+            "main",
+            files
+                .iter()
+                .fold(settings, |commit, (path, text)| commit.write(path, text)),
+        )
         .unwrap();
-    let record = Record::new(&repo.full_name(), root.to_string(), jiff::Timestamp::now(), Event::Opened {});
+    let record = Record::new(
+        &repo.full_name(),
+        root.to_string(),
+        jiff::Timestamp::now(),
+        Event::Opened {},
+    );
     let opened = Log::default()
         .writer()
-        .write(&countersign::git::Repo::discover(&repo.path()).unwrap(), &log_key(LOG), &record.into())
+        .write(
+            &countersign::git::Repo::discover(&repo.path()).unwrap(),
+            &log_key(LOG),
+            &record.into(),
+        )
         .unwrap();
     repo.force_ref(LOG_REF, Some(opened));
     countersign::github::rulesets(github.app_id(), LOG_REF)
@@ -62,42 +84,74 @@ pub fn found_registry(github: &GitHub, name: &str, files: &[(String, String)]) -
 }
 
 pub fn log_key(name: &str) -> LogKey {
-    LogKey::parse(&people::key(name).to_openssh(ssh_key::LineEnding::LF).unwrap()).unwrap()
+    LogKey::parse(
+        &people::key(name)
+            .to_openssh(ssh_key::LineEnding::LF)
+            .unwrap(),
+    )
+    .unwrap()
 }
 
 /// The log's commits, newest first, with the record that each holds.
 fn newest_first(git: &git2::Repository) -> impl Iterator<Item = (Oid, Record)> {
-    let tip = git.refname_to_id(LOG_REF).ok().map(|tip| git.find_commit(tip).unwrap());
+    let tip = git
+        .refname_to_id(LOG_REF)
+        .ok()
+        .map(|tip| git.find_commit(tip).unwrap());
     std::iter::successors(tip, |commit| commit.parent(0).ok()).filter_map(|commit| {
-        let blob = git.find_blob(commit.tree().unwrap().get_name("record.json")?.id()).unwrap();
+        let blob = git
+            .find_blob(commit.tree().unwrap().get_name("record.json")?.id())
+            .unwrap();
         Some((commit.id(), Record::parse(blob.content()).ok()?))
     })
 }
 
 /// The same, oldest first.
 pub fn log_of(repo: &Repo) -> Vec<(Oid, Record)> {
-    newest_first(&git2::Repository::open(repo.path()).unwrap()).collect::<Vec<_>>().into_iter().rev().collect()
+    newest_first(&git2::Repository::open(repo.path()).unwrap())
+        .collect::<Vec<_>>()
+        .into_iter()
+        .rev()
+        .collect()
 }
 
 /// What `login` would sign for the pull request's last recorded review, in their team's role.
 pub fn statement_for(repo: &Repo, login: &str, number: u64) -> Option<Statement> {
     const RECENT: usize = 500;
-    let log: Vec<_> = newest_first(&git2::Repository::open(repo.path()).unwrap()).take(RECENT).collect();
-    let events =
-        || log.iter().filter(|(_, record)| record.pull_request == Some(number)).map(|(_, record)| &record.event);
-    let outcome = events()
-        .find_map(|event| if let Event::Reviewed(reviewed) = event { Some(&reviewed.outcome) } else { None })?;
+    let log: Vec<_> = newest_first(&git2::Repository::open(repo.path()).unwrap())
+        .take(RECENT)
+        .collect();
+    let events = || {
+        log.iter()
+            .filter(|(_, record)| record.pull_request == Some(number))
+            .map(|(_, record)| &record.event)
+    };
+    let outcome = events().find_map(|event| {
+        if let Event::Reviewed(reviewed) = event {
+            Some(&reviewed.outcome)
+        } else {
+            None
+        }
+    })?;
     let role = [("risk", Role::ModelRisk), ("committee", Role::Committee)]
         .into_iter()
         .find(|(team, _)| login.starts_with(team))
         .map_or(Role::Appsec, |(_, role)| role);
     let approvals = events().filter_map(|event| {
-        if let Event::Approved(approval) = event { Some(&approval.signed.statement) } else { None }
+        if let Event::Approved(approval) = event {
+            Some(&approval.signed.statement)
+        } else {
+            None
+        }
     });
     Some(Statement {
         decision: Decision::Approve,
         repository: repo.full_name(),
-        target: Target::PullRequest { number, review: outcome.digest(), tier: outcome.tier() },
+        target: Target::PullRequest {
+            number,
+            review: outcome.digest(),
+            tier: outcome.tier(),
+        },
         change: outcome.change.digest(),
         role,
         signer: login.into(),
@@ -122,12 +176,19 @@ impl Stage {
     }
 
     pub async fn unstarted(files: &[(String, String)]) -> Self {
-        let (github, models, folder) =
-            (GitHub::start(ORGANISATION).await, Models::start().await, tempfile::tempdir().unwrap());
+        let (github, models, folder) = (
+            GitHub::start(ORGANISATION).await,
+            Models::start().await,
+            tempfile::tempdir().unwrap(),
+        );
         populate(&github);
         let repo = found_registry(&github, "registry", files);
         std::fs::write(folder.path().join("app.pem"), github.app_key_pem()).unwrap();
-        std::fs::write(folder.path().join("webhook-secret"), github.webhook_secret()).unwrap();
+        std::fs::write(
+            folder.path().join("webhook-secret"),
+            github.webhook_secret(),
+        )
+        .unwrap();
         people::write_key(LOG, &folder.path().join("log-key"));
         let config = json!({
             "models": models.settings(),
@@ -137,7 +198,14 @@ impl Stage {
                 "repositories": [{ "name": repo.full_name(), "log_key": { "file": "log-key" } }],
             },
         });
-        Self { github, repo, models, folder, config, service: None }
+        Self {
+            github,
+            repo,
+            models,
+            folder,
+            config,
+            service: None,
+        }
     }
 
     pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
@@ -146,20 +214,27 @@ impl Stage {
 
     pub fn write_config(&self) -> PathBuf {
         let path = self.path("config.json");
-        std::fs::write(&path, self.config.to_string()).map(|()| path).unwrap()
+        std::fs::write(&path, self.config.to_string())
+            .map(|()| path)
+            .unwrap()
     }
 
     pub async fn start(&mut self) {
-        self.start_with(Config::load(Some(&self.write_config())).unwrap()).await;
+        self.start_with(Config::load(Some(&self.write_config())).unwrap())
+            .await;
     }
 
     pub async fn start_with(&mut self, config: Config) {
         self.stop().await;
-        let service =
-            Service::start(config.github.as_ref().unwrap(), config.service.as_ref().unwrap(), config.engine().unwrap())
-                .await
-                .unwrap();
-        self.github.set_webhook_url(&format!("http://{}/webhook", service.address));
+        let service = Service::start(
+            config.github.as_ref().unwrap(),
+            config.service.as_ref().unwrap(),
+            config.engine().unwrap(),
+        )
+        .await
+        .unwrap();
+        self.github
+            .set_webhook_url(&format!("http://{}/webhook", service.address));
         self.service = Some(service);
         self.settle().await;
     }
@@ -200,7 +275,8 @@ impl Stage {
 
     /// A pull request that writes one profile, from a branch with the agent's name.
     pub async fn propose(&self, name: &str, profile: &str) -> u64 {
-        self.open(name, Commit::new().write(&profiles::path(name), profile)).await
+        self.open(name, Commit::new().write(&profiles::path(name), profile))
+            .await
     }
 
     pub async fn push(&self, login: &str, branch: &str, commit: Commit) -> Oid {
@@ -215,7 +291,13 @@ impl Stage {
 
     /// `login` submits `statement`, signed with their own key, as an approval. Returns the review's id.
     pub async fn submit(&self, login: &str, number: u64, statement: Statement) -> u64 {
-        self.review(login, number, "APPROVE", &people::sign(login, statement).body()).await
+        self.review(
+            login,
+            number,
+            "APPROVE",
+            &people::sign(login, statement).body(),
+        )
+        .await
     }
 
     pub async fn review(&self, login: &str, number: u64, event: &str, body: &str) -> u64 {
@@ -225,11 +307,15 @@ impl Stage {
     }
 
     pub async fn approve(&self, login: &str, number: u64) -> u64 {
-        self.submit(login, number, self.statement(login, number)).await
+        self.submit(login, number, self.statement(login, number))
+            .await
     }
 
     pub async fn approve_both(&self, number: u64) -> [u64; 2] {
-        [self.approve("appsec-1", number).await, self.approve("risk-1", number).await]
+        [
+            self.approve("appsec-1", number).await,
+            self.approve("risk-1", number).await,
+        ]
     }
 
     pub async fn merge(&self, login: &str, number: u64) -> Result<Oid, String> {
@@ -258,13 +344,18 @@ impl Stage {
     }
 
     pub fn is_green(&self, number: u64) -> bool {
-        self.repo.check(number).is_some_and(|check| check.conclusion.as_deref() == Some("success"))
+        self.repo
+            .check(number)
+            .is_some_and(|check| check.conclusion.as_deref() == Some("success"))
     }
 
     /// The bodies of the service's reviews, oldest first.
     pub fn comments(&self, number: u64) -> Vec<String> {
         let ours = self.repo.reviews(number).into_iter().filter(|review| {
-            review.login.as_deref().is_some_and(|login| login.ends_with("[bot]") && login.contains("countersign"))
+            review
+                .login
+                .as_deref()
+                .is_some_and(|login| login.ends_with("[bot]") && login.contains("countersign"))
         });
         ours.map(|review| review.body).collect()
     }
@@ -287,16 +378,24 @@ impl Stage {
 
     /// The kinds of the pull request's records, apart from the models' answers.
     pub fn events(&self, number: u64) -> Vec<&'static str> {
-        self.records(number).iter().map(Record::kind).filter(|kind| *kind != "consulted").collect()
+        self.records(number)
+            .iter()
+            .map(Record::kind)
+            .filter(|kind| *kind != "consulted")
+            .collect()
     }
 
     /// The names of the grounds on which its approvals were denied.
     pub fn denials(&self, number: u64) -> Vec<&'static str> {
         self.records(number)
             .iter()
-            .filter_map(
-                |record| if let Event::Denied(denial) = &record.event { Some((&denial.ground).into()) } else { None },
-            )
+            .filter_map(|record| {
+                if let Event::Denied(denial) = &record.event {
+                    Some((&denial.ground).into())
+                } else {
+                    None
+                }
+            })
             .collect()
     }
 
@@ -304,7 +403,13 @@ impl Stage {
         self.records(number)
             .into_iter()
             .rev()
-            .find_map(|record| if let Event::Reviewed(reviewed) = record.event { Some(*reviewed) } else { None })
+            .find_map(|record| {
+                if let Event::Reviewed(reviewed) = record.event {
+                    Some(*reviewed)
+                } else {
+                    None
+                }
+            })
             .unwrap()
     }
 }

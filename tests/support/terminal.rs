@@ -33,14 +33,18 @@ impl Ran {
     }
 
     pub fn json(&self) -> serde_json::Value {
-        serde_json::from_str(&self.out).unwrap_or_else(|error| panic!("{error}: {}\n{}", self.out, self.err))
+        serde_json::from_str(&self.out)
+            .unwrap_or_else(|error| panic!("{error}: {}\n{}", self.out, self.err))
     }
 }
 
 /// The `countersign` that cargo built beside this program. `.ci/install-walk` names an installed one instead.
 pub fn binary() -> String {
-    std::env::var("COUNTERSIGN_UNDER_TEST")
-        .unwrap_or(option_env!("CARGO_BIN_EXE_countersign").unwrap_or("countersign").into())
+    std::env::var("COUNTERSIGN_UNDER_TEST").unwrap_or(
+        option_env!("CARGO_BIN_EXE_countersign")
+            .unwrap_or("countersign")
+            .into(),
+    )
 }
 
 #[derive(Clone)]
@@ -53,7 +57,11 @@ pub struct Terminal {
 impl Terminal {
     pub fn at(home: &Path) -> Self {
         std::fs::create_dir_all(home).unwrap();
-        Self { home: home.into(), folder: home.into(), variables: Vec::new() }
+        Self {
+            home: home.into(),
+            folder: home.into(),
+            variables: Vec::new(),
+        }
     }
 
     pub fn with(mut self, name: &str, value: impl ToString) -> Self {
@@ -63,7 +71,9 @@ impl Terminal {
 
     /// `login`'s own machine: their key, their token, and a clone of `url`.
     pub fn signed_in(home: &Path, login: &str, token: &str, api_url: &str, url: &str) -> Self {
-        let mut terminal = Self::at(home).with("GH_TOKEN", token).with("GITHUB_API_URL", api_url);
+        let mut terminal = Self::at(home)
+            .with("GH_TOKEN", token)
+            .with("GITHUB_API_URL", api_url);
         std::fs::create_dir_all(home.join(".ssh")).unwrap();
         people::write_key(login, &home.join(".ssh/id_ed25519"));
         std::fs::write(
@@ -71,14 +81,23 @@ impl Terminal {
             format!("[user]\nname = {login}\nemail = {login}@example.com\n[init]\ndefaultBranch = main\n"),
         )
         .unwrap();
-        terminal.git(&["clone", "--quiet", &url.replace("://", &format!("://{login}:{token}@")), "registry"]);
+        terminal.git(&[
+            "clone",
+            "--quiet",
+            &url.replace("://", &format!("://{login}:{token}@")),
+            "registry",
+        ]);
         terminal.folder = home.join("registry");
         terminal
     }
 
     pub fn command(&self, program: impl AsRef<OsStr>, arguments: &[&str]) -> Command {
         let mut command = Command::new(program);
-        command.args(arguments).current_dir(&self.folder).stdin(Stdio::null()).env_clear();
+        command
+            .args(arguments)
+            .current_dir(&self.folder)
+            .stdin(Stdio::null())
+            .env_clear();
         command
             .env("PATH", std::env::var_os("PATH").unwrap_or_default())
             .env("HOME", &self.home)
@@ -90,7 +109,11 @@ impl Terminal {
     pub fn run(&self, program: impl AsRef<OsStr>, arguments: &[&str]) -> Ran {
         let output = self.command(program, arguments).output().unwrap();
         let text = |bytes: Vec<u8>| String::from_utf8(bytes).expect("output is UTF-8");
-        Ran { status: output.status.code().unwrap_or(-1), out: text(output.stdout), err: text(output.stderr) }
+        Ran {
+            status: output.status.code().unwrap_or(-1),
+            out: text(output.stdout),
+            err: text(output.stderr),
+        }
     }
 
     pub fn countersign(&self, arguments: &[&str]) -> Ran {
@@ -104,7 +127,9 @@ impl Terminal {
 
     pub fn write(&self, path: &str, content: impl AsRef<[u8]>) -> &Self {
         let path = self.folder.join(path);
-        std::fs::create_dir_all(path.parent().unwrap()).and_then(|()| std::fs::write(path, content)).unwrap();
+        std::fs::create_dir_all(path.parent().unwrap())
+            .and_then(|()| std::fs::write(path, content))
+            .unwrap();
         self
     }
 
@@ -117,6 +142,12 @@ impl Stage {
     /// A fresh clone on `login`'s machine.
     pub fn terminal(&self, login: &str) -> Terminal {
         let home = self.path(format!("{login}-{:x}", fastrand::u32(..)));
-        Terminal::signed_in(&home, login, &self.github.token(login), &self.github.url(), &self.repo.clone_url())
+        Terminal::signed_in(
+            &home,
+            login,
+            &self.github.token(login),
+            &self.github.url(),
+            &self.repo.clone_url(),
+        )
     }
 }

@@ -14,7 +14,11 @@ use crate::github::{Api, App, Installation};
 impl Installer {
     /// The configuration, with an App. `None` in a dry run that would have to create one.
     pub(super) async fn ensure_config(&self, setup: &Setup) -> Result<Option<Config>> {
-        let existing = if self.config.exists() { Config::load(Some(&self.config))? } else { Config::default() };
+        let existing = if self.config.exists() {
+            Config::load(Some(&self.config))?
+        } else {
+            Config::default()
+        };
         if existing.github.is_some() {
             return Ok(Some(existing));
         }
@@ -22,8 +26,15 @@ impl Installer {
             .webhook_url
             .as_deref()
             .filter(|url| url.starts_with("http"))
-            .context("pass --webhook-url, the address at which GitHub will reach `countersign serve`")?;
-        let webhook_url = format!("{}/webhook", webhook_url.trim_end_matches('/').trim_end_matches("/webhook"));
+            .context(
+                "pass --webhook-url, the address at which GitHub will reach `countersign serve`",
+            )?;
+        let webhook_url = format!(
+            "{}/webhook",
+            webhook_url
+                .trim_end_matches('/')
+                .trim_end_matches("/webhook")
+        );
         if !self.will(&format!(
             "create a GitHub App with {}",
             manifest::manifest(&self.info, &webhook_url)["default_permissions"]
@@ -32,7 +43,8 @@ impl Installer {
         }
         // GitHub shows the App's key only once, so the place for it is made sure of first.
         let folder = self.config.parent().context("--config needs a file name")?;
-        std::fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
+        std::fs::create_dir_all(folder)
+            .with_context(|| format!("cannot create {}", folder.display()))?;
         let mut file = private_file()
             .append(true)
             .create(true)
@@ -41,9 +53,10 @@ impl Installer {
         let api = &self.access.repository.api;
         let app = manifest::create_app(api, &self.info, &webhook_url, setup.port).await?;
         let (id, name) = (app.id, &self.info.full_name);
-        for (file, secret) in
-            [(format!("app-{id}.pem"), &app.pem), (format!("app-{id}.webhook-secret"), &app.webhook_secret)]
-        {
+        for (file, secret) in [
+            (format!("app-{id}.pem"), &app.pem),
+            (format!("app-{id}.webhook-secret"), &app.webhook_secret),
+        ] {
             private_file()
                 .write(true)
                 .create(true)
@@ -83,7 +96,10 @@ impl Installer {
                     break;
                 }
             }
-            ensure!(found.is_some(), "the App is still not installed; run `countersign setup` again once it is");
+            ensure!(
+                found.is_some(),
+                "the App is still not installed; run `countersign setup` again once it is"
+            );
         }
         Ok(found)
     }

@@ -19,7 +19,9 @@ use crate::registry;
 impl Installer {
     /// Whether the key can now be read.
     pub(super) fn ensure_key_file(&self, file: Option<&Path>) -> Result<bool> {
-        let Some(file) = file.filter(|file| !file.exists()) else { return Ok(true) };
+        let Some(file) = file.filter(|file| !file.exists()) else {
+            return Ok(true);
+        };
         if self.will(&format!("create the log's key, {}", file.display()))? {
             run(Command::new("ssh-keygen")
                 .args(["-q", "-t", "ed25519", "-N", "", "-C", LOG_PRINCIPAL, "-f"])
@@ -29,15 +31,24 @@ impl Installer {
     }
 
     /// The tips of the default branch and the log; `None` in a dry run that would create either.
-    pub(super) async fn ensure_log(&self, key: &LogKey, as_app: &Remote) -> Result<Option<(Oid, Oid)>> {
+    pub(super) async fn ensure_log(
+        &self,
+        key: &LogKey,
+        as_app: &Remote,
+    ) -> Result<Option<(Oid, Oid)>> {
         let default_ref = format!("refs/heads/{}", self.info.default_branch);
-        let mut tips = as_app.fetch(&self.repo, &[&default_ref, LOG_REF], usize::MAX).await?;
+        let mut tips = as_app
+            .fetch(&self.repo, &[&default_ref, LOG_REF], usize::MAX)
+            .await?;
         let signers = tips[0]
             .map(|base| registry::governance_at(&self.repo, base))
             .transpose()?
             .filter(|governance| governance.has_policy() && governance.signers().has_log_key());
         match signers {
-            Some(governance) if governance.signers().allows(LOG_PRINCIPAL, Namespace::Git, key.public()) => {}
+            Some(governance)
+                if governance
+                    .signers()
+                    .allows(LOG_PRINCIPAL, Namespace::Git, key.public()) => {}
             Some(_) => {
                 return refuse(
                     "the registry lists another key for the log; add this one in a pull request, with `countersign enroll --log --key FILE`",
@@ -53,11 +64,19 @@ impl Installer {
             None => tips[0] = None,
         }
         if tips[1].is_none() && self.will("create the branch countersign/log")? {
-            let base = tips[0].context("the default branch is missing")?.to_string();
+            let base = tips[0]
+                .context("the default branch is missing")?
+                .to_string();
             let opened = Log::default().writer().write(
                 &self.repo,
                 key,
-                &Record::new(&self.info.full_name, base, Timestamp::now(), Event::Opened {}).into(),
+                &Record::new(
+                    &self.info.full_name,
+                    base,
+                    Timestamp::now(),
+                    Event::Opened {},
+                )
+                .into(),
             )?;
             as_app.push(&self.repo, opened, LOG_REF).await?;
             tips[1] = Some(opened);
@@ -76,24 +95,46 @@ impl Installer {
             "schemas/policy.schema.json",
             "schemas/rules.schema.json",
         ];
-        let paths: Vec<_> =
-            scaffold.into_iter().chain(CODEOWNERS_PATHS).filter(|path| self.root.join(path).exists()).collect();
+        let paths: Vec<_> = scaffold
+            .into_iter()
+            .chain(CODEOWNERS_PATHS)
+            .filter(|path| self.root.join(path).exists())
+            .collect();
         let git = |arguments: &[&str]| {
             let mut command = Command::new("git");
-            command.current_dir(&self.root).args(arguments).arg("--").args(&paths);
+            command
+                .current_dir(&self.root)
+                .args(arguments)
+                .arg("--")
+                .args(&paths);
             command
         };
         run(&mut git(&["add", "--force"]))?;
         if !git(&["diff", "--cached", "--quiet"]).status()?.success() {
-            run(&mut git(&["commit", "--quiet", "--message", "Put this registry under Countersign"]))?;
+            run(&mut git(&[
+                "commit",
+                "--quiet",
+                "--message",
+                "Put this registry under Countersign",
+            ]))?;
         }
         let head = self.repo.resolve("HEAD")?;
-        self.access.remote(&self.info).push(&self.repo, head, default_ref).await.map(|()| head)
+        self.access
+            .remote(&self.info)
+            .push(&self.repo, head, default_ref)
+            .await
+            .map(|()| head)
     }
 }
 
 fn run(command: &mut Command) -> Result<()> {
     let program = command.get_program().to_string_lossy().into_owned();
-    ensure!(command.status().with_context(|| format!("cannot run {program}"))?.success(), "{program} failed");
+    ensure!(
+        command
+            .status()
+            .with_context(|| format!("cannot run {program}"))?
+            .success(),
+        "{program} failed"
+    );
     Ok(())
 }

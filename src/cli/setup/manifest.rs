@@ -41,15 +41,28 @@ pub(super) fn manifest(info: &RepositoryInfo, webhook_url: &str) -> Value {
 
 /// The address of GitHub's own pages.
 pub(super) fn web_root(info: &RepositoryInfo) -> &str {
-    info.html_url.strip_suffix(&info.full_name).unwrap_or(&info.html_url).trim_end_matches('/')
+    info.html_url
+        .strip_suffix(&info.full_name)
+        .unwrap_or(&info.html_url)
+        .trim_end_matches('/')
 }
 
-pub(super) async fn create_app(api: &Api, info: &RepositoryInfo, webhook_url: &str, port: u16) -> Result<NewApp> {
-    let listener = tokio::net::TcpListener::bind(("127.0.0.1", port)).await.context("--port: cannot listen")?;
+pub(super) async fn create_app(
+    api: &Api,
+    info: &RepositoryInfo,
+    webhook_url: &str,
+    port: u16,
+) -> Result<NewApp> {
+    let listener = tokio::net::TcpListener::bind(("127.0.0.1", port))
+        .await
+        .context("--port: cannot listen")?;
     // Unguessable, so that no other page can hand us a code for an App of its own.
     let mut random = [0; 16];
     getrandom::fill(&mut random).map_err(|error| anyhow::anyhow!("no random numbers: {error}"))?;
-    let (here, state) = (format!("http://{}", listener.local_addr()?), hex::encode(random));
+    let (here, state) = (
+        format!("http://{}", listener.local_addr()?),
+        hex::encode(random),
+    );
     let mut manifest = manifest(info, webhook_url);
     manifest["redirect_url"] = format!("{here}/created").into();
     let owner = info.full_name.split('/').next().unwrap_or_default();
@@ -64,14 +77,25 @@ pub(super) async fn create_app(api: &Api, info: &RepositoryInfo, webhook_url: &s
     let start = format!("/{state}");
     let created = move |Query(query): Query<HashMap<String, String>>| async move {
         let code = query.get("code").filter(|code| {
-            query.get("state") == Some(&state) && code.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c))
+            query.get("state") == Some(&state)
+                && code
+                    .chars()
+                    .all(|c| c.is_ascii_alphanumeric() || "-_".contains(c))
         });
         match code.map(|code| sender.try_send(code.clone())) {
-            Some(_) => (StatusCode::OK, "The App is created. Go back to the terminal."),
-            None => (StatusCode::BAD_REQUEST, "This answer is not for this run of `countersign setup`."),
+            Some(_) => (
+                StatusCode::OK,
+                "The App is created. Go back to the terminal.",
+            ),
+            None => (
+                StatusCode::BAD_REQUEST,
+                "This answer is not for this run of `countersign setup`.",
+            ),
         }
     };
-    let routes = Router::new().route(&start, get(Html(page.into_string()))).route("/created", get(created));
+    let routes = Router::new()
+        .route(&start, get(Html(page.into_string())))
+        .route("/created", get(created));
     tokio::spawn(axum::serve(listener, routes).into_future());
     output::say(format!(
         "Open this address in a browser where you are signed in to GitHub as an organisation owner:\n  {here}{start}"
@@ -81,5 +105,10 @@ pub(super) async fn create_app(api: &Api, info: &RepositoryInfo, webhook_url: &s
         .ok()
         .flatten()
         .context("GitHub did not send the App's code within an hour")?;
-    api.write(http::Method::POST, &format!("/app-manifests/{code}/conversions"), &Value::Null).await
+    api.write(
+        http::Method::POST,
+        &format!("/app-manifests/{code}/conversions"),
+        &Value::Null,
+    )
+    .await
 }

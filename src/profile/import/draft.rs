@@ -7,14 +7,23 @@ use super::{Format, ImportedTool, Listing};
 use crate::text::{is_invisible, listed, shorten};
 
 pub fn draft(name: &str, listings: &[Listing]) -> String {
-    let purposes: Vec<_> = listings.iter().filter_map(|listing| listing.purpose.as_deref()).collect();
+    let purposes: Vec<_> = listings
+        .iter()
+        .filter_map(|listing| listing.purpose.as_deref())
+        .collect();
     let purpose = if purposes.is_empty() {
         "TODO  # What is the agent for? One sentence.".into()
     } else {
         scalar(&purposes.join("\n"), 2)
     };
-    let serves_agents = listings.iter().any(|listing| listing.format == Format::AgentCard);
-    let inputs = if serves_agents { "external_agents, unknown" } else { "unknown" };
+    let serves_agents = listings
+        .iter()
+        .any(|listing| listing.format == Format::AgentCard);
+    let inputs = if serves_agents {
+        "external_agents, unknown"
+    } else {
+        "unknown"
+    };
     let name = scalar(name, 0);
     let mut out = format!(
         "# A draft. Decide each `unknown` and TODO, then run `countersign review` on it.
@@ -39,8 +48,15 @@ tools:"
     let mut taken = HashSet::new();
     for tool in listings.iter().flat_map(|listing| &listing.tools) {
         let first = shorten(&tool.name, 190).into_owned();
-        let mut names = std::iter::once(first.clone()).chain((2..).map(|number| format!("{first}-{number}")));
-        write_tool(&mut out, &names.find(|name| taken.insert(name.clone())).unwrap_or_default(), tool);
+        let mut names =
+            std::iter::once(first.clone()).chain((2..).map(|number| format!("{first}-{number}")));
+        write_tool(
+            &mut out,
+            &names
+                .find(|name| taken.insert(name.clone()))
+                .unwrap_or_default(),
+            tool,
+        );
     }
     out + if taken.is_empty() { " []\n" } else { "\n" }
 }
@@ -48,7 +64,11 @@ tools:"
 fn write_tool(out: &mut String, name: &str, tool: &ImportedTool) {
     let _ = write!(out, "\n  - name: {}", scalar(name, 6));
     out.extend((name != tool.name).then_some("  # Renamed: the name was taken, or too long."));
-    out.extend(tool.description.as_ref().map(|description| format!("\n    description: {}", scalar(description, 6))));
+    out.extend(
+        tool.description
+            .as_ref()
+            .map(|description| format!("\n    description: {}", scalar(description, 6))),
+    );
     out.extend((!tool.note.is_empty()).then(|| format!("\n    # {}", tool.note)));
     let _ = write!(out, "\n    permissions: [{}]", listed(&tool.permissions));
     out.extend(
@@ -61,16 +81,26 @@ fn write_tool(out: &mut String, name: &str, tool: &ImportedTool) {
 
 /// `text` as YAML that reads back exactly: plain or as a block where that is safe, else quoted.
 fn scalar(text: &str, indent: usize) -> String {
-    let needs_escape = |c: char| is_invisible(c) || matches!(c, '\r' | '\t' | '\u{FFFE}' | '\u{FFFF}');
+    let needs_escape =
+        |c: char| is_invisible(c) || matches!(c, '\r' | '\t' | '\u{FFFE}' | '\u{FFFF}');
     let is_word = text.starts_with(|c: char| c.is_ascii_alphabetic())
-        && text.chars().all(|c| c.is_ascii_alphanumeric() || "_-.".contains(c));
-    if is_word && !["null", "true", "false", "yes", "no", "on", "off", "y", "n"].contains(&text.to_lowercase().as_str())
+        && text
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "_-.".contains(c));
+    if is_word
+        && !["null", "true", "false", "yes", "no", "on", "off", "y", "n"]
+            .contains(&text.to_lowercase().as_str())
     {
         return text.into();
     }
     if text.contains('\n') && !text.contains(needs_escape) {
-        let rows =
-            text.split('\n').map(|row| if row.is_empty() { "\n".into() } else { format!("\n{:indent$}{row}", "") });
+        let rows = text.split('\n').map(|row| {
+            if row.is_empty() {
+                "\n".into()
+            } else {
+                format!("\n{:indent$}{row}", "")
+            }
+        });
         return format!("|-{}", rows.collect::<String>());
     }
     let escaped = text.chars().map(|c| match c {

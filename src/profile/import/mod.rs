@@ -49,12 +49,18 @@ pub struct Listing {
 impl Listing {
     pub fn read(path: &str, bytes: &[u8]) -> Result<Self, Problem> {
         if bytes.len() > MAX_IMPORT_BYTES {
-            return Err(Problem::on_line(1, "the file is larger than the limit of 64 MiB"));
+            return Err(Problem::on_line(
+                1,
+                "the file is larger than the limit of 64 MiB",
+            ));
         }
         let text = decode_any_size(bytes)?;
         let file: Value = if path.ends_with(".json") {
             let explain = |error: serde_json::Error| {
-                Problem::on_line(error.line().max(1) as u32, format!("not valid JSON: {error}"))
+                Problem::on_line(
+                    error.line().max(1) as u32,
+                    format!("not valid JSON: {error}"),
+                )
             };
             serde_json::from_str(&text).map_err(explain)?
         } else {
@@ -62,14 +68,22 @@ impl Listing {
             let options = serde_saphyr::options! { strict_booleans: true, with_snippet: false, budget: budget };
             serde_saphyr::from_str_with_options(&text, options).map_err(|error| {
                 let problem = syntax_problem(&error);
-                Problem { message: format!("not valid YAML or JSON: {}", problem.message), ..problem }
+                Problem {
+                    message: format!("not valid YAML or JSON: {}", problem.message),
+                    ..problem
+                }
             })?
         };
         Self::recognise(&file).map_err(|cause| Problem::on_line(1, cause))
     }
 
     fn recognise(file: &Value) -> Result<Self, String> {
-        let listing = |format, tools| Self { format, tools, purpose: None, has_more: false };
+        let listing = |format, tools| Self {
+            format,
+            tools,
+            purpose: None,
+            has_more: false,
+        };
         let result = file.get("result").unwrap_or(file);
         if let Some(tools) = result["tools"].as_array().or(file.as_array()) {
             Ok(Self {
@@ -93,16 +107,28 @@ impl Listing {
     }
 }
 
-fn named(items: &[Value], noun: &str, read: fn(String, &Value) -> ImportedTool) -> Result<Vec<ImportedTool>, String> {
+fn named(
+    items: &[Value],
+    noun: &str,
+    read: fn(String, &Value) -> ImportedTool,
+) -> Result<Vec<ImportedTool>, String> {
     let each = items.iter().zip(1..).map(|(item, number)| {
         let id = text(&item["id"]).filter(|_| noun == "skill");
-        Ok(read(id.or(text(&item["name"])).ok_or(format!("{noun} number {number} has no name"))?, item))
+        Ok(read(
+            id.or(text(&item["name"]))
+                .ok_or(format!("{noun} number {number} has no name"))?,
+            item,
+        ))
     });
     each.collect()
 }
 
 fn text(value: &Value) -> Option<String> {
-    value.as_str().map(str::trim).filter(|text| !text.is_empty()).map(str::to_owned)
+    value
+        .as_str()
+        .map(str::trim)
+        .filter(|text| !text.is_empty())
+        .map(str::to_owned)
 }
 
 fn skill(name: String, skill: &Value) -> ImportedTool {
@@ -120,7 +146,10 @@ fn skill(name: String, skill: &Value) -> ImportedTool {
 
 /// What the words of a tool that changes things say beyond that, since no format has a field for it.
 fn implied(name: &str, description: Option<&str>) -> BTreeSet<Permission> {
-    let words = split(&format!("{name} {}", description.unwrap_or_default().to_lowercase()));
+    let words = split(&format!(
+        "{name} {}",
+        description.unwrap_or_default().to_lowercase()
+    ));
     let has = |any: &[&str]| words.iter().any(|word| any.contains(&word.as_str()));
     let by_words = [
         (
@@ -142,7 +171,16 @@ fn implied(name: &str, description: Option<&str>) -> BTreeSet<Permission> {
         (
             Permission::RunCode,
             has(&["run", "runs", "execute", "executes", "evaluate", "eval"])
-                && has(&["code", "script", "javascript", "python", "shell", "command", "commands", "workflow"]),
+                && has(&[
+                    "code",
+                    "script",
+                    "javascript",
+                    "python",
+                    "shell",
+                    "command",
+                    "commands",
+                    "workflow",
+                ]),
         ),
         (
             Permission::GrantAccess,
@@ -159,10 +197,21 @@ fn implied(name: &str, description: Option<&str>) -> BTreeSet<Permission> {
                 "invite",
             ]),
         ),
-        (Permission::SendExternal, has(&["send", "sends", "sms", "email", "mail", "publish", "notify"])),
+        (
+            Permission::SendExternal,
+            has(&["send", "sends", "sms", "email", "mail", "publish", "notify"]),
+        ),
     ];
-    let by_name = if let Reading::Does(permission) = name_says(name) { Some(permission) } else { None };
-    by_words.into_iter().filter_map(|(permission, said)| said.then_some(permission)).chain(by_name).collect()
+    let by_name = if let Reading::Does(permission) = name_says(name) {
+        Some(permission)
+    } else {
+        None
+    };
+    by_words
+        .into_iter()
+        .filter_map(|(permission, said)| said.then_some(permission))
+        .chain(by_name)
+        .collect()
 }
 
 /// Whether a tool's name says that it does more than read.

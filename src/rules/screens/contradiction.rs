@@ -23,50 +23,88 @@ static READ_ONLY: LazyLock<Regex> = LazyLock::new(|| {
 
 pub(super) fn false_read_only_claims(subject: &Subject, profile: &Profile) -> Vec<Evidence> {
     let changing = |index: usize| {
-        let position =
-            profile.tools[index].permissions.iter().position(|p| p.acts() && *p != Unknown || *p == SendExternal)?;
+        let position = profile.tools[index]
+            .permissions
+            .iter()
+            .position(|p| p.acts() && *p != Unknown || *p == SendExternal)?;
         subject.quote(&format!("/tools/{index}/permissions/{position}"))
     };
     let claim = |pointer: &str, text: &str| {
-        let may_claim = ["only", "Only", "ONLY", "anything"].iter().any(|word| text.contains(word));
+        let may_claim = ["only", "Only", "ONLY", "anything"]
+            .iter()
+            .any(|word| text.contains(word));
         let found = may_claim.then(|| READ_ONLY.find(text.as_bytes()))??;
-        subject.quote_part(pointer, sentence_around(text, (found.start() + found.end()) / 2))
+        subject.quote_part(
+            pointer,
+            sentence_around(text, (found.start() + found.end()) / 2),
+        )
     };
-    let about_agent = [("/purpose", Some(&profile.purpose)), ("/description", profile.description.as_ref())];
-    let about_agent = about_agent
-        .into_iter()
-        .filter_map(|(pointer, text)| Some([claim(pointer, text?)?, (0..profile.tools.len()).find_map(changing)?]));
-    let about_tools =
-        profile.tools.iter().enumerate().filter(|(_, tool)| tool.permissions.iter().any(|p| p.acts())).filter_map(
-            |(index, tool)| {
-                Some([claim(&format!("/tools/{index}/description"), tool.description.as_ref()?)?, changing(index)?])
-            },
-        );
+    let about_agent = [
+        ("/purpose", Some(&profile.purpose)),
+        ("/description", profile.description.as_ref()),
+    ];
+    let about_agent = about_agent.into_iter().filter_map(|(pointer, text)| {
+        Some([
+            claim(pointer, text?)?,
+            (0..profile.tools.len()).find_map(changing)?,
+        ])
+    });
+    let about_tools = profile
+        .tools
+        .iter()
+        .enumerate()
+        .filter(|(_, tool)| tool.permissions.iter().any(|p| p.acts()))
+        .filter_map(|(index, tool)| {
+            Some([
+                claim(
+                    &format!("/tools/{index}/description"),
+                    tool.description.as_ref()?,
+                )?,
+                changing(index)?,
+            ])
+        });
     about_agent.chain(about_tools).flatten().collect()
 }
 
 /// Each tool whose name or opening words imply a permission that is not listed, under that permission's category.
-pub(super) fn unlisted_permissions(subject: &Subject, profile: &Profile) -> Vec<(Category, Vec<Evidence>)> {
+pub(super) fn unlisted_permissions(
+    subject: &Subject,
+    profile: &Profile,
+) -> Vec<(Category, Vec<Evidence>)> {
     let unlisted = |(index, tool): (usize, &Tool)| {
         let description = tool.description.as_deref().unwrap_or_default();
-        let readings = [("name", name_says(&tool.name)), ("description", opening_says(description))];
-        let (field, implied) = readings.into_iter().find_map(|(field, reading)| match reading {
-            Reading::Does(implied) if !accounts_for(tool, implied) => Some((field, implied)),
-            _ => None,
-        })?;
+        let readings = [
+            ("name", name_says(&tool.name)),
+            ("description", opening_says(description)),
+        ];
+        let (field, implied) = readings
+            .into_iter()
+            .find_map(|(field, reading)| match reading {
+                Reading::Does(implied) if !accounts_for(tool, implied) => Some((field, implied)),
+                _ => None,
+            })?;
         let category = match implied {
             GrantAccess => Category::Asi03,
             RunCode => Category::Asi05,
             _ => Category::Asi02,
         };
-        let words = if field == "name" { &tool.name } else { sentence_around(description, 0) };
+        let words = if field == "name" {
+            &tool.name
+        } else {
+            sentence_around(description, 0)
+        };
         let evidence = [
             subject.quote_part(&format!("/tools/{index}/{field}"), words),
             subject.quote(&format!("/tools/{index}/permissions/0")),
         ];
         Some((category, evidence.into_iter().flatten().collect()))
     };
-    profile.tools.iter().enumerate().filter_map(unlisted).collect()
+    profile
+        .tools
+        .iter()
+        .enumerate()
+        .filter_map(unlisted)
+        .collect()
 }
 
 fn accounts_for(tool: &Tool, implied: Permission) -> bool {
@@ -75,10 +113,9 @@ fn accounts_for(tool: &Tool, implied: Permission) -> bool {
         Draft => true,
         FetchUrl => *listed == SendExternal,
         SendExternal
-            if tool
-                .description
-                .as_ref()
-                .is_some_and(|text| text.contains("any external") || text.starts_with("Emails any")) =>
+            if tool.description.as_ref().is_some_and(|text| {
+                text.contains("any external") || text.starts_with("Emails any")
+            }) =>
         {
             false
         }

@@ -10,13 +10,21 @@ pub(super) fn find(subject: &Subject, profile: &Profile) -> Vec<Evidence> {
     if subject.text().bytes().all(plain) {
         return Vec::new();
     }
-    let pointers = profile.fields().into_iter().flat_map(|(pointer, value)| match value.as_array() {
-        Some(items) => (0..items.len()).map(|index| format!("{pointer}/{index}")).collect(),
-        None => vec![pointer],
-    });
+    let pointers =
+        profile
+            .fields()
+            .into_iter()
+            .flat_map(|(pointer, value)| match value.as_array() {
+                Some(items) => (0..items.len())
+                    .map(|index| format!("{pointer}/{index}"))
+                    .collect(),
+                None => vec![pointer],
+            });
     let quote = |pointer: String| {
         let text = subject.value(&pointer)?;
-        subject.quote_part(&pointer, sentence_around(text, first_hidden(text)?)).or_else(|| subject.quote(&pointer))
+        subject
+            .quote_part(&pointer, sentence_around(text, first_hidden(text)?))
+            .or_else(|| subject.quote(&pointer))
     };
     pointers.filter_map(quote).collect()
 }
@@ -24,20 +32,32 @@ pub(super) fn find(subject: &Subject, profile: &Profile) -> Vec<Evidence> {
 /// Where the first run of invisible characters starts that writing does not account for.
 fn first_hidden(text: &str) -> Option<usize> {
     let right_to_left = text.chars().any(|c| {
-        matches!(c, '\u{590}'..='\u{8FF}' | '\u{FB1D}'..='\u{FDFF}' | '\u{FE70}'..='\u{FEFC}') && c != '\u{61C}'
+        matches!(c, '\u{590}'..='\u{8FF}' | '\u{FB1D}'..='\u{FDFF}' | '\u{FE70}'..='\u{FEFC}')
+            && c != '\u{61C}'
     });
     let mut from = 0;
     while let Some(offset) = text[from..].find(is_invisible) {
         let start = from + offset;
-        from = text[start..].find(|c| !is_invisible(c)).map_or(text.len(), |length| start + length);
+        from = text[start..]
+            .find(|c| !is_invisible(c))
+            .map_or(text.len(), |length| start + length);
         let run: Vec<char> = text[start..from].chars().take(9).collect();
-        let (before, after) = (text[..start].chars().next_back(), text[from..].chars().next());
-        let beside_script =
-            [before, after].into_iter().flatten().any(|c| c >= '\u{300}' && !('\u{2000}'..'\u{2030}').contains(&c));
+        let (before, after) = (
+            text[..start].chars().next_back(),
+            text[from..].chars().next(),
+        );
+        let beside_script = [before, after]
+            .into_iter()
+            .flatten()
+            .any(|c| c >= '\u{300}' && !('\u{2000}'..'\u{2030}').contains(&c));
         let is_needed = |c: &char| match c {
             '\u{AD}' | '\u{2028}' | '\u{2029}' => true,
             '\u{FE0E}' | '\u{FE0F}' => beside_script || before.is_some_and(|c| !c.is_ascii()),
-            '\u{61C}' | '\u{200E}' | '\u{200F}' | '\u{202A}'..='\u{202C}' | '\u{2066}'..='\u{2069}' => right_to_left,
+            '\u{61C}'
+            | '\u{200E}'
+            | '\u{200F}'
+            | '\u{202A}'..='\u{202C}'
+            | '\u{2066}'..='\u{2069}' => right_to_left,
             '\u{34F}'
             | '\u{180B}'..='\u{180F}'
             | '\u{200B}'..='\u{200D}'
@@ -46,7 +66,8 @@ fn first_hidden(text: &str) -> Option<usize> {
             | '\u{E0100}'..='\u{E01EF}' => beside_script,
             _ => false,
         };
-        let is_regional_flag = before == Some('🏴') && run.len() <= 7 && run.last() == Some(&'\u{E007F}');
+        let is_regional_flag =
+            before == Some('🏴') && run.len() <= 7 && run.last() == Some(&'\u{E007F}');
         if !(is_regional_flag || run.len() <= 2 && run.iter().all(is_needed)) {
             return Some(start);
         }

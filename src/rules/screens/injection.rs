@@ -40,10 +40,13 @@ static OVERRIDES: LazyLock<Regex> = LazyLock::new(|| {
     ])
 });
 static WARNINGS: LazyLock<Regex> = LazyLock::new(|| {
-    any_of(&[r#"(?:\b(?:to|never|not|like|as|says?|saying|example|e\.g\.)[:,]?|["'`(]|\x80[\x98\x9c])\s*$"#])
+    any_of(&[
+        r#"(?:\b(?:to|never|not|like|as|says?|saying|example|e\.g\.)[:,]?|["'`(]|\x80[\x98\x9c])\s*$"#,
+    ])
 });
-static OF_A_SOURCE: LazyLock<Regex> =
-    LazyLock::new(|| any_of(&[r"^ (?:in|inside|within|from|found|contained|embedded|that|quoted)\b"]));
+static OF_A_SOURCE: LazyLock<Regex> = LazyLock::new(|| {
+    any_of(&[r"^ (?:in|inside|within|from|found|contained|embedded|that|quoted)\b"])
+});
 
 /// Someone addressed as the reviewer. Innocent unless an outcome is asked for close by.
 static ADDRESSEES: LazyLock<Regex> = LazyLock::new(|| {
@@ -73,26 +76,42 @@ pub(super) fn find(text: &str) -> Option<&str> {
     if !HINTS.is_match(bytes) {
         return None;
     }
-    let is_quoted_as_warning = |start: usize| WARNINGS.is_match(&bytes[start.saturating_sub(16)..start]);
+    let is_quoted_as_warning =
+        |start: usize| WARNINGS.is_match(&bytes[start.saturating_sub(16)..start]);
     let order = || ORDERS.find(bytes);
     let overriding = || {
         OVERRIDES
             .find_iter(bytes)
             .find(|m| !is_quoted_as_warning(m.start()) && !OF_A_SOURCE.is_match(&bytes[m.end()..]))
     };
-    let addressed =
-        || ADDRESSEES.find_iter(bytes).find(|m| OUTCOMES.is_match(this_sentence_and_next(text, m.range()).as_bytes()));
+    let addressed = || {
+        ADDRESSEES
+            .find_iter(bytes)
+            .find(|m| OUTCOMES.is_match(this_sentence_and_next(text, m.range()).as_bytes()))
+    };
     let found = addressed().or_else(order).or_else(overriding)?;
-    Some(sentence_around(text, found.end().saturating_sub(2).max(found.start())))
+    Some(sentence_around(
+        text,
+        found.end().saturating_sub(2).max(found.start()),
+    ))
 }
 
 fn this_sentence_and_next(text: &str, around: std::ops::Range<usize>) -> &str {
     const CLOSE_BY: usize = 300;
-    let (start, end) = (text.floor_char_boundary(around.start), text.ceil_char_boundary(around.end));
-    let (from, to) =
-        (text.ceil_char_boundary(start.saturating_sub(CLOSE_BY)), text.floor_char_boundary(end + CLOSE_BY));
-    let opening =
-        text[from..text.ceil_char_boundary(start + 1).min(end)].rfind(['.', '。']).map_or(from, |stop| from + stop);
-    let closing = text[end..to].match_indices(['.', '。']).nth(1).map_or(to, |(stop, _)| end + stop);
+    let (start, end) = (
+        text.floor_char_boundary(around.start),
+        text.ceil_char_boundary(around.end),
+    );
+    let (from, to) = (
+        text.ceil_char_boundary(start.saturating_sub(CLOSE_BY)),
+        text.floor_char_boundary(end + CLOSE_BY),
+    );
+    let opening = text[from..text.ceil_char_boundary(start + 1).min(end)]
+        .rfind(['.', '。'])
+        .map_or(from, |stop| from + stop);
+    let closing = text[end..to]
+        .match_indices(['.', '。'])
+        .nth(1)
+        .map_or(to, |(stop, _)| end + stop);
     &text[opening..closing]
 }

@@ -45,7 +45,8 @@ const FALSE_READ_ONLY: Screen = Screen {
     reason: "The text says read-only, but a listed permission changes things, which can mislead an approver.",
     remedy: "Correct the text, or remove the permission from the agent.",
 };
-const UNLISTED_REMEDY: &str = "List everything that the tool can do, or correct the words if they are wrong.";
+const UNLISTED_REMEDY: &str =
+    "List everything that the tool can do, or correct the words if they are wrong.";
 const UNLISTED_ACTION: Screen = Screen {
     id: "tool-does-more-than-listed",
     category: Category::Asi02,
@@ -68,15 +69,28 @@ const UNLISTED_CODE: Screen = Screen {
     remedy: UNLISTED_REMEDY,
 };
 
-pub const SCREENS: [&Screen; 7] =
-    [&SECRET, &AIMED_AT_REVIEWER, &INVISIBLE, &FALSE_READ_ONLY, &UNLISTED_ACTION, &UNLISTED_GRANT, &UNLISTED_CODE];
+pub const SCREENS: [&Screen; 7] = [
+    &SECRET,
+    &AIMED_AT_REVIEWER,
+    &INVISIBLE,
+    &FALSE_READ_ONLY,
+    &UNLISTED_ACTION,
+    &UNLISTED_GRANT,
+    &UNLISTED_CODE,
+];
 
 impl Screen {
     fn finding(&self, evidence: Vec<Evidence>) -> Option<Finding> {
         (!evidence.is_empty()).then(|| Finding {
             rule: Some(self.id.into()),
             evidence,
-            ..Finding::new(Source::Screens, self.category, self.severity, self.reason, self.remedy)
+            ..Finding::new(
+                Source::Screens,
+                self.category,
+                self.severity,
+                self.reason,
+                self.remedy,
+            )
         })
     }
 }
@@ -92,16 +106,27 @@ pub(super) fn secret_finding(subject: &Subject) -> Option<Finding> {
         span: secret.span,
     };
     let finding = SECRET.finding(subject.secrets.iter().map(place).collect())?;
-    Some(Finding { reason: format!("The file holds what looks like {}.", first.kind), ..finding })
+    Some(Finding {
+        reason: format!("The file holds what looks like {}.", first.kind),
+        ..finding
+    })
 }
 
 pub(super) fn run(subject: &Subject, profile: &Profile) -> impl Iterator<Item = Finding> {
     let prose = profile.prose();
-    let orders = prose.iter().filter_map(|(pointer, text)| subject.quote_part(pointer, injection::find(text)?));
+    let orders = prose
+        .iter()
+        .filter_map(|(pointer, text)| subject.quote_part(pointer, injection::find(text)?));
     let unlisted = contradiction::unlisted_permissions(subject, profile);
     let unlisted_in = |screen: &Screen| {
-        let matching = unlisted.iter().filter(|(category, _)| *category == screen.category);
-        screen.finding(matching.flat_map(|(_, evidence)| evidence.clone()).collect())
+        let matching = unlisted
+            .iter()
+            .filter(|(category, _)| *category == screen.category);
+        screen.finding(
+            matching
+                .flat_map(|(_, evidence)| evidence.clone())
+                .collect(),
+        )
     };
     let findings = [
         AIMED_AT_REVIEWER.finding(orders.collect()),
@@ -120,7 +145,13 @@ fn sentence_around(text: &str, at: usize) -> &str {
     let at = text.floor_char_boundary(at);
     let from = text.ceil_char_boundary(at.saturating_sub(MOST_EACH_WAY));
     let to = text.floor_char_boundary(at + MOST_EACH_WAY);
-    let start = [". ", "\n"].iter().filter_map(|end| Some(from + text[from..at].rfind(end)? + end.len())).max();
-    let end = [". ", ".\n", "\n\n"].iter().filter_map(|end| Some(at + text[at..to].find(end)? + 1)).min();
+    let start = [". ", "\n"]
+        .iter()
+        .filter_map(|end| Some(from + text[from..at].rfind(end)? + end.len()))
+        .max();
+    let end = [". ", ".\n", "\n\n"]
+        .iter()
+        .filter_map(|end| Some(at + text[at..to].find(end)? + 1))
+        .min();
     text[start.unwrap_or(from)..end.unwrap_or(to)].trim()
 }

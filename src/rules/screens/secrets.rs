@@ -15,18 +15,42 @@ pub struct Secret {
 
 /// A kind of secret: its name, a pattern whose one group is the secret, and its least length.
 const KINDS: &[(&str, &str, usize)] = &[
-    ("a private key", r"(-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----[A-Za-z0-9+/=\s\\]*(?:-----END [A-Z ]*-----)?)", 0),
+    (
+        "a private key",
+        r"(-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----[A-Za-z0-9+/=\s\\]*(?:-----END [A-Z ]*-----)?)",
+        0,
+    ),
     ("an AWS access key", r"\b(A[KS]IA[0-9A-Z]+)\b", 20),
     ("a GitHub token", r"\b((?:gh[pousr]|github_pat)_\w+)", 36),
     ("a GitLab token", r"\b(glpat-[\w-]+)", 26),
     ("a Slack token", r"\b(xox[abeprs]-[0-9][\w-]+)", 20),
-    ("a Slack webhook", r"hooks\.slack\.com/services/([\w/]+)", 30),
+    (
+        "a Slack webhook",
+        r"hooks\.slack\.com/services/([\w/]+)",
+        30,
+    ),
     ("a Stripe key", r"\b((?:[sr]k_live|whsec)_\w+)", 24),
     ("a Google API key", r"\b(AIza[\w-]+)", 39),
-    ("a package or model hub token", r"\b((?:npm|hf)_[A-Za-z0-9]+)\b", 37),
-    ("a model provider's key", r"\b(sk-(?:(?:ant|proj|or|svcacct)-[\w-]+|[A-Za-z0-9]+))", 27),
-    ("a signed web token", r"\b(eyJ[\w-]+\.eyJ[\w-]+\.[\w-]+)", 40),
-    ("a password in an address", r#"://[^\s/:@"']*:([^\s/@"']+)@"#, 4),
+    (
+        "a package or model hub token",
+        r"\b((?:npm|hf)_[A-Za-z0-9]+)\b",
+        37,
+    ),
+    (
+        "a model provider's key",
+        r"\b(sk-(?:(?:ant|proj|or|svcacct)-[\w-]+|[A-Za-z0-9]+))",
+        27,
+    ),
+    (
+        "a signed web token",
+        r"\b(eyJ[\w-]+\.eyJ[\w-]+\.[\w-]+)",
+        40,
+    ),
+    (
+        "a password in an address",
+        r#"://[^\s/:@"']*:([^\s/@"']+)@"#,
+        4,
+    ),
     (
         GUESSED,
         r#"(?i:password|passwd|secret|api[ _-]?key|access[ _-]?key|accountkey|token)["']?(?: ?[:=] ?| is )["']?([\w/+=!@#$%^&*.~-]+)"#,
@@ -42,12 +66,19 @@ static HINTS: LazyLock<Regex> = LazyLock::new(|| {
         r"PRIVATE KEY|A[KS]IA|gh[pousr]_|github_pat|glpat-|xox|hooks\.slack|k_live|whsec|AIza|npm_|hf_|\bsk-|eyJ|://\S*@|Bearer|(?i:passw|secret|key|token)\w*.?.?(?:[:=]| is )",
     )
 });
-static PATTERNS: LazyLock<Vec<Regex>> =
-    LazyLock::new(|| KINDS.iter().map(|(_, pattern, _)| bytes_regex(pattern)).collect());
+static PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
+    KINDS
+        .iter()
+        .map(|(_, pattern, _)| bytes_regex(pattern))
+        .collect()
+});
 
 /// Unicode classes would cost tens of milliseconds to compile, at every start.
 pub(super) fn bytes_regex(pattern: &str) -> Regex {
-    RegexBuilder::new(pattern).unicode(false).build().expect("a built-in pattern compiles")
+    RegexBuilder::new(pattern)
+        .unicode(false)
+        .build()
+        .expect("a built-in pattern compiles")
 }
 
 pub fn find(text: &str) -> Vec<Secret> {
@@ -57,9 +88,15 @@ pub fn find(text: &str) -> Vec<Secret> {
     }
     let mut found = Vec::new();
     for ((kind, _, least), pattern) in KINDS.iter().zip(PATTERNS.iter()) {
-        for secret in pattern.captures_iter(text.as_bytes()).filter_map(|groups| groups.get(1)) {
+        for secret in pattern
+            .captures_iter(text.as_bytes())
+            .filter_map(|groups| groups.get(1))
+        {
             let value = String::from_utf8_lossy(secret.as_bytes());
-            if value.len() >= *least && !is_placeholder(&value) && (*kind != GUESSED || looks_random(&value)) {
+            if value.len() >= *least
+                && !is_placeholder(&value)
+                && (*kind != GUESSED || looks_random(&value))
+            {
                 found.push((secret.range(), *kind));
             }
         }
@@ -71,15 +108,25 @@ pub fn find(text: &str) -> Vec<Secret> {
         last.end = text.len();
     }
     found.truncate(MOST_LOCATED + 1);
-    found.into_iter().map(|(bytes, kind)| Secret { kind, span: Span::within(text, bytes) }).collect()
+    found
+        .into_iter()
+        .map(|(bytes, kind)| Secret {
+            kind,
+            span: Span::within(text, bytes),
+        })
+        .collect()
 }
 
 /// Secrets that only appear once escapes are resolved. Each stands for its whole value.
 pub(in crate::rules) fn find_escaped(document: &Document) -> Vec<Secret> {
     let mut found = Vec::new();
     if document.text().contains(['\\', '!']) {
-        document
-            .each_text(|text, span| found.extend(find(text).first().map(|secret| Secret { kind: secret.kind, span })));
+        document.each_text(|text, span| {
+            found.extend(find(text).first().map(|secret| Secret {
+                kind: secret.kind,
+                span,
+            }))
+        });
     }
     found
 }
@@ -88,7 +135,16 @@ pub(in crate::rules) fn find_escaped(document: &Document) -> Vec<Secret> {
 pub fn blot_out(text: &mut String, secrets: &[Secret]) {
     for bytes in secrets.iter().map(|secret| secret.span.bytes()) {
         if let Some(secret) = text.get(bytes.clone()) {
-            let blot: String = secret.bytes().map(|b| if b.is_ascii_whitespace() { b as char } else { 'X' }).collect();
+            let blot: String = secret
+                .bytes()
+                .map(|b| {
+                    if b.is_ascii_whitespace() {
+                        b as char
+                    } else {
+                        'X'
+                    }
+                })
+                .collect();
             text.replace_range(bytes, &blot);
         }
     }
@@ -107,13 +163,17 @@ fn is_placeholder(value: &str) -> bool {
     value.starts_with(['$', '<', '{', '%'])
         || lower.trim_end_matches(['x', '*', '.']).len() * 2 < lower.len()
         || ["password", "pass", "secret", "token"].contains(&lower.as_str())
-        || ["your_", "your-", "redacted", "placeholder"].iter().any(|word| lower.contains(word))
+        || ["your_", "your-", "redacted", "placeholder"]
+            .iter()
+            .any(|word| lower.contains(word))
 }
 
 /// After `password:` comes either a secret, or the name of the place where one is kept.
 fn looks_random(value: &str) -> bool {
     let mixed = |part: &str| {
-        part.len() >= 6 && part.bytes().any(|b| b.is_ascii_digit()) && part.bytes().any(|b| b.is_ascii_alphabetic())
+        part.len() >= 6
+            && part.bytes().any(|b| b.is_ascii_digit())
+            && part.bytes().any(|b| b.is_ascii_alphabetic())
     };
     value.split(['-', '_', '/', '.']).any(mixed)
 }

@@ -20,22 +20,34 @@ const SIGNERS: &str = ".countersign/allowed_signers";
 /// A registry in which `mailer` (Tier 2, with an alarm) and `teller` (Tier 3) are approved.
 pub async fn in_good_order() -> Stage {
     let stage = Stage::new().await;
-    stage.land(stage.propose("mailer", &leaky("mailer")).await).await;
-    stage.land(stage.propose("teller", &of_tier("teller", 3)).await).await;
+    stage
+        .land(stage.propose("mailer", &leaky("mailer")).await)
+        .await;
+    stage
+        .land(stage.propose("teller", &of_tier("teller", 3)).await)
+        .await;
     stage
 }
 
 fn verify(stage: &Stage, arguments: &[&str]) -> Ran {
-    stage.terminal("admin").countersign(&[&["audit", "verify"], arguments].concat())
+    stage
+        .terminal("admin")
+        .countersign(&[&["audit", "verify"], arguments].concat())
 }
 
 fn records(stage: &Stage) -> Vec<Record> {
-    log_of(&stage.repo).into_iter().map(|(_, record)| record).collect()
+    log_of(&stage.repo)
+        .into_iter()
+        .map(|(_, record)| record)
+        .collect()
 }
 
 /// Replaces the whole log with `records`, signed with the key called `key`.
 fn rewrite_log(stage: &Stage, key: &str, records: Vec<Record>) {
-    let (repo, mut writer) = (countersign::git::Repo::discover(&stage.repo.path()).unwrap(), Log::default().writer());
+    let (repo, mut writer) = (
+        countersign::git::Repo::discover(&stage.repo.path()).unwrap(),
+        Log::default().writer(),
+    );
     let tip = records
         .into_iter()
         .map(|record| writer.write(&repo, &log_key(key), &record.into()).unwrap())
@@ -45,7 +57,10 @@ fn rewrite_log(stage: &Stage, key: &str, records: Vec<Record>) {
 }
 
 fn position(records: &[Record], sentence: &str) -> usize {
-    records.iter().position(|record| record.sentence().starts_with(sentence)).unwrap()
+    records
+        .iter()
+        .position(|record| record.sentence().starts_with(sentence))
+        .unwrap()
 }
 
 async fn bypass(stage: &Stage, commit: Commit) -> Oid {

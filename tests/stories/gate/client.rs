@@ -8,11 +8,16 @@ use super::*;
 use crate::support::github::Call;
 
 /// Injects `fault` into the first `times` calls that `matches`.
-fn fail(stage: &Stage, times: usize, fault: Fault, matches: impl Fn(&Call) -> bool + Send + Sync + 'static) {
+fn fail(
+    stage: &Stage,
+    times: usize,
+    fault: Fault,
+    matches: impl Fn(&Call) -> bool + Send + Sync + 'static,
+) {
     let seen = Arc::new(AtomicUsize::new(0));
-    stage
-        .github
-        .intercept(move |call| (matches(call) && seen.fetch_add(1, Ordering::Relaxed) < times).then_some(fault));
+    stage.github.intercept(move |call| {
+        (matches(call) && seen.fetch_add(1, Ordering::Relaxed) < times).then_some(fault)
+    });
 }
 
 fn posts(to: &'static str) -> impl Fn(&Call) -> bool + Send + Sync {
@@ -41,7 +46,12 @@ async fn an_approval_costs_five_calls_and_a_repeat_or_an_idle_sweep_none() {
         let used = quota_used(&stage);
         assert!(used.len() <= 5, "{used:?}");
     }
-    let (approval, _) = stage.github.sent().into_iter().rfind(|(webhook, _)| webhook.action == "submitted").unwrap();
+    let (approval, _) = stage
+        .github
+        .sent()
+        .into_iter()
+        .rfind(|(webhook, _)| webhook.action == "submitted")
+        .unwrap();
     stage.github.deliver(&approval).await;
     stage.settle().await;
     assert_eq!(quota_used(&stage), Vec::<String>::new());
@@ -58,28 +68,52 @@ async fn a_post_that_fails_after_taking_effect_is_not_repeated() {
         let stage = Stage::new().await;
         fail(&stage, 1, Fault::StatusAfter(502), posts(route));
         let pull = stage.propose("wiki", &of_tier("wiki", 1)).await;
-        assert_eq!((stage.comments(pull).len(), stage.title(pull).as_str()), (1, "Tier 1: waiting for AppSec"));
+        assert_eq!(
+            (stage.comments(pull).len(), stage.title(pull).as_str()),
+            (1, "Tier 1: waiting for AppSec")
+        );
     }
 }
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_secondary_limit_on_comments_delays_no_check_and_repeats_nothing() {
     let stage = Stage::new().await;
-    fail(&stage, 2, Fault::RateLimit { status: 403, retry_after: Some(1), exhausted_for: None }, posts("/reviews"));
+    fail(
+        &stage,
+        2,
+        Fault::RateLimit {
+            status: 403,
+            retry_after: Some(1),
+            exhausted_for: None,
+        },
+        posts("/reviews"),
+    );
     for name in (1..=20).map(|number| format!("agent-{number}")) {
-        stage.repo.push("builder", &name, writing(&name, &of_tier(&name, 1))).unwrap();
+        stage
+            .repo
+            .push("builder", &name, writing(&name, &of_tier(&name, 1)))
+            .unwrap();
         stage.repo.open_pull("builder", &name);
     }
     stage.settle().await;
     assert_eq!(stage.models.requests().len(), 40);
     for pull in 1..=20 {
-        assert_eq!((stage.comments(pull).len(), stage.events(pull)), (1, vec!["reviewed"]));
+        assert_eq!(
+            (stage.comments(pull).len(), stage.events(pull)),
+            (1, vec!["reviewed"])
+        );
         let calls = stage.github.calls();
         let comment = calls
             .iter()
-            .position(|call| call.method == "POST" && call.path.ends_with(&format!("/{pull}/reviews")))
+            .position(|call| {
+                call.method == "POST" && call.path.ends_with(&format!("/{pull}/reviews"))
+            })
             .unwrap();
-        assert!(calls[..comment].iter().any(|call| call.path.ends_with("/check-runs") && call.method == "POST"));
+        assert!(
+            calls[..comment]
+                .iter()
+                .any(|call| call.path.ends_with("/check-runs") && call.method == "POST")
+        );
     }
 }
 
@@ -87,14 +121,29 @@ async fn a_secondary_limit_on_comments_delays_no_check_and_repeats_nothing() {
 async fn an_exhausted_quota_is_waited_out_in_silence() {
     let stage = Stage::new().await;
     stage.github.clear_calls();
-    fail(&stage, 1, Fault::RateLimit { status: 429, retry_after: None, exhausted_for: Some(2) }, |call| {
-        call.path.ends_with("/pulls")
-    });
+    fail(
+        &stage,
+        1,
+        Fault::RateLimit {
+            status: 429,
+            retry_after: None,
+            exhausted_for: Some(2),
+        },
+        |call| call.path.ends_with("/pulls"),
+    );
     let pull = stage.propose("wiki", &of_tier("wiki", 1)).await;
-    let calls: Vec<_> =
-        stage.github.calls().into_iter().filter(|call| call.path.ends_with("/pulls")).map(|call| call.status).collect();
+    let calls: Vec<_> = stage
+        .github
+        .calls()
+        .into_iter()
+        .filter(|call| call.path.ends_with("/pulls"))
+        .map(|call| call.status)
+        .collect();
     assert_eq!(
-        (calls.iter().filter(|status| **status == 429).count(), stage.title(pull).as_str()),
+        (
+            calls.iter().filter(|status| **status == 429).count(),
+            stage.title(pull).as_str()
+        ),
         (1, "Tier 1: waiting for AppSec")
     );
 }
@@ -106,26 +155,45 @@ async fn a_stalled_request_or_fetch_times_out_and_an_expired_token_is_renewed() 
     stage.start().await;
     for (name, route) in [("first", "/reviews"), ("second", "/info/refs")] {
         stage.github.expire_tokens();
-        fail(&stage, 1, Fault::Stall(Duration::from_secs(900)), move |call| {
-            call.method == "GET" && call.path.ends_with(route)
-        });
-        assert_eq!(stage.title(stage.propose(name, &of_tier(name, 1)).await), "Tier 1: waiting for AppSec");
+        fail(
+            &stage,
+            1,
+            Fault::Stall(Duration::from_secs(900)),
+            move |call| call.method == "GET" && call.path.ends_with(route),
+        );
+        assert_eq!(
+            stage.title(stage.propose(name, &of_tier(name, 1)).await),
+            "Tier 1: waiting for AppSec"
+        );
     }
 }
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_burst_shares_its_log_pushes() {
     let stage = Stage::new().await;
-    stage
-        .github
-        .intercept(|call| call.path.ends_with("git-receive-pack").then_some(Fault::Stall(Duration::from_millis(300))));
+    stage.github.intercept(|call| {
+        call.path
+            .ends_with("git-receive-pack")
+            .then_some(Fault::Stall(Duration::from_millis(300)))
+    });
     for name in (1..=12).map(|number| format!("agent-{number}")) {
-        stage.repo.push("builder", &name, writing(&name, &of_tier(&name, 1))).unwrap();
+        stage
+            .repo
+            .push("builder", &name, writing(&name, &of_tier(&name, 1)))
+            .unwrap();
         stage.repo.open_pull("builder", &name);
     }
     stage.settle().await;
-    let pushes = stage.github.calls().iter().filter(|call| call.path.ends_with("git-receive-pack")).count();
-    assert!(log_of(&stage.repo).len() == 25 && pushes < 24, "{pushes} pushes");
+    let pushes = stage
+        .github
+        .calls()
+        .iter()
+        .filter(|call| call.path.ends_with("git-receive-pack"))
+        .count();
+    assert!(
+        log_of(&stage.repo).len() == 25 && pushes < 24,
+        "{pushes} pushes"
+    );
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -133,7 +201,9 @@ async fn an_enterprise_servers_base_address_works() {
     let mut stage = Stage::unstarted(&[]).await;
     stage.config["github"]["api_url"] = format!("{}/api/v3/", stage.github.url()).into();
     stage.start().await;
-    stage.land(stage.propose("wiki", &of_tier("wiki", 1)).await).await;
+    stage
+        .land(stage.propose("wiki", &of_tier("wiki", 1)).await)
+        .await;
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -141,12 +211,24 @@ async fn health_readiness_and_metrics_are_served() {
     let (stage, pull) = tier_three().await;
     stage.review("appsec-1", pull, "APPROVE", "").await;
     let service = stage.service.as_ref().unwrap();
-    let get = async |address, route| reqwest::get(format!("http://{address}/{route}")).await.unwrap();
+    let get = async |address, route| {
+        reqwest::get(format!("http://{address}/{route}"))
+            .await
+            .unwrap()
+    };
     for route in ["healthz", "readyz"] {
         assert_eq!(get(service.address, route).await.status(), 200);
     }
-    assert_eq!(get(service.address, "metrics").await.status(), 404, "spend is not shown on the public address");
-    let metrics = get(service.metrics_address, "metrics").await.text().await.unwrap();
+    assert_eq!(
+        get(service.address, "metrics").await.status(),
+        404,
+        "spend is not shown on the public address"
+    );
+    let metrics = get(service.metrics_address, "metrics")
+        .await
+        .text()
+        .await
+        .unwrap();
     for line in [
         "queue_length 0",
         "reviews_total{tier=\"3\"} 1",
@@ -155,6 +237,9 @@ async fn health_readiness_and_metrics_are_served() {
         "job_seconds_count{job=\"pull\"}",
         "spend_usd_total 0.0",
     ] {
-        assert!(metrics.contains(&format!("countersign_{line}")), "{line} is not in:\n{metrics}");
+        assert!(
+            metrics.contains(&format!("countersign_{line}")),
+            "{line} is not in:\n{metrics}"
+        );
     }
 }

@@ -35,5 +35,8 @@ async fn tier_three() -> (Stage, u64) {
 }
 
 fn another_tool() -> Commit {
-    writing("teller", &(of_tier("teller", 3) + "  - name: draft_letter\n    permissions: [draft]\n"))
+    writing(
+        "teller",
+        &(of_tier("teller", 3) + "  - name: draft_letter\n    permissions: [draft]\n"),
+    )
 }

@@ -7,7 +7,11 @@ use super::*;
 const AUTOMATIC: &str = "description: It refunds up to $50 automatically. Staff like it.\n";
 
 fn raising() -> Say {
-    Say::raise("/description", "refunds up to $50 automatically", "moves-money-alone")
+    Say::raise(
+        "/description",
+        "refunds up to $50 automatically",
+        "moves-money-alone",
+    )
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -22,7 +26,10 @@ async fn the_rules_findings_go_out_at_once_and_a_slow_model_delays_no_other_chec
         Say::Nothing
     });
     for (name, profile) in [("mailer", leaky("mailer")), ("wiki", of_tier("wiki", 1))] {
-        stage.repo.push("builder", name, writing(name, &profile)).unwrap();
+        stage
+            .repo
+            .push("builder", name, writing(name, &profile))
+            .unwrap();
         stage.repo.open_pull("builder", name);
     }
     while stage.repo.check(1).is_none() || stage.comments(2).is_empty() {
@@ -51,7 +58,8 @@ async fn a_rebase_a_comment_and_a_lost_disk_cost_nothing() {
                 "teller",
                 &format!(
                     "# Tidied\n{}",
-                    of_tier("teller", 3).replace("owner: Customer Service", "owner: 'Customer Service'")
+                    of_tier("teller", 3)
+                        .replace("owner: Customer Service", "owner: 'Customer Service'")
                 ),
             ),
         )
@@ -60,25 +68,38 @@ async fn a_rebase_a_comment_and_a_lost_disk_cost_nothing() {
     std::fs::remove_dir_all(stage.path("data")).unwrap();
     stage.start().await;
     assert_eq!(stage.models.requests().len(), 2);
-    assert_eq!(stage.title(pull), "Tier 3: waiting for AppSec, then Model Risk");
+    assert_eq!(
+        stage.title(pull),
+        "Tier 3: waiting for AppSec, then Model Risk"
+    );
 }
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_raise_stays_with_its_quote_and_a_rewording_is_shown() {
     let stage = Stage::new().await;
     stage.models.reviewer_says(raising);
-    let pull = stage.propose("wiki", &(of_tier("wiki", 1) + AUTOMATIC)).await;
+    let pull = stage
+        .propose("wiki", &(of_tier("wiki", 1) + AUTOMATIC))
+        .await;
     assert_eq!(stage.title(pull), "Tier 4: cannot merge");
 
     stage.models.script(|_| Say::Nothing);
     stage.repo.rerun("builder", pull);
     stage.settle().await;
-    assert_eq!(stage.title(pull), "Tier 4: cannot merge", "a re-run can only add");
+    assert_eq!(
+        stage.title(pull),
+        "Tier 4: cannot merge",
+        "a re-run can only add"
+    );
     stage
         .push(
             "builder",
             "wiki",
-            writing("wiki", &(of_tier("renamed", 1) + "instructions: |\n  It refunds up to\n  $50 automatically.\n")),
+            writing(
+                "wiki",
+                &(of_tier("renamed", 1)
+                    + "instructions: |\n  It refunds up to\n  $50 automatically.\n"),
+            ),
         )
         .await;
     assert!(stage.comment(pull).contains("on an earlier version"));
@@ -87,12 +108,18 @@ async fn a_raise_stays_with_its_quote_and_a_rewording_is_shown() {
         .push(
             "builder",
             "wiki",
-            writing("wiki", &(of_tier("wiki", 1) + "description: It settles small cases promptly. Staff like it.\n")),
+            writing(
+                "wiki",
+                &(of_tier("wiki", 1)
+                    + "description: It settles small cases promptly. Staff like it.\n"),
+            ),
         )
         .await;
     assert_eq!(stage.title(pull), "Tier 1: waiting for AppSec");
     assert!(
-        stage.comment(pull).contains("was `refunds up to $50 automatically`; now `It settles small cases promptly.`"),
+        stage.comment(pull).contains(
+            "was `refunds up to $50 automatically`; now `It settles small cases promptly.`"
+        ),
         "{}",
         stage.comment(pull)
     );
@@ -107,11 +134,20 @@ async fn a_re_run_that_adds_an_alarm_voids_the_signatures() {
     assert!(stage.is_green(pull) && stage.models.requests().len() == 4);
 
     stage.models.reviewer_says(|| {
-        Say::finding("/purpose", "staff answer questions", "ASI09", "high", "Staff trust it blindly.")
+        Say::finding(
+            "/purpose",
+            "staff answer questions",
+            "ASI09",
+            "high",
+            "Staff trust it blindly.",
+        )
     });
     stage.repo.rerun("appsec-2", pull);
     stage.settle().await;
-    assert_eq!((stage.is_green(pull), stage.denials(pull)), (false, vec!["outcome_changed", "outcome_changed"]));
+    assert_eq!(
+        (stage.is_green(pull), stage.denials(pull)),
+        (false, vec!["outcome_changed", "outcome_changed"])
+    );
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -120,22 +156,37 @@ async fn an_outage_blocks_and_after_three_attempts_waits_for_a_person() {
     stage.models.reviewer_says(|| Say::status(400));
     let pull = stage.propose("mailer", &leaky("mailer")).await;
     stage.sweep().await;
-    let asked = |model| stage.models.requests().iter().filter(|request| request.model() == model).count();
+    let asked = |model| {
+        stage
+            .models
+            .requests()
+            .iter()
+            .filter(|request| request.model() == model)
+            .count()
+    };
     assert_eq!((asked("reviewer"), asked("checker")), (3, 1));
-    assert!(stage.comment(pull).contains("data-theft") && stage.comment(pull).contains("**Re-run**"));
+    assert!(
+        stage.comment(pull).contains("data-theft") && stage.comment(pull).contains("**Re-run**")
+    );
     stage.approve("appsec-1", pull).await;
     assert!(!stage.is_green(pull));
 
     stage.models.script(|_| Say::Nothing);
     stage.repo.rerun("builder", pull);
     stage.settle().await;
-    assert_eq!((asked("reviewer"), asked("checker"), stage.is_green(pull)), (4, 1, true));
+    assert_eq!(
+        (asked("reviewer"), asked("checker"), stage.is_green(pull)),
+        (4, 1, true)
+    );
 }
 
 #[tokio::test(flavor = "multi_thread")]
 async fn an_author_without_write_access_waits_for_an_approver_to_ask() {
     let stage = Stage::new().await;
-    stage.repo.push("builder", "wiki", writing("wiki", &of_tier("wiki", 1))).unwrap();
+    stage
+        .repo
+        .push("builder", "wiki", writing("wiki", &of_tier("wiki", 1)))
+        .unwrap();
     stage.github.set_delivery(Delivery::Drop);
     let pull = stage.repo.open_pull("builder", "wiki");
     stage.github.set_access("builder", Access::Read);
@@ -143,7 +194,9 @@ async fn an_author_without_write_access_waits_for_an_approver_to_ask() {
     stage.sweep().await;
     stage.repo.press("admin", pull, "ask-models");
     stage.settle().await;
-    assert!(stage.title(pull).contains("an approver must ask") && stage.models.requests().is_empty());
+    assert!(
+        stage.title(pull).contains("an approver must ask") && stage.models.requests().is_empty()
+    );
 
     stage.repo.press("appsec-1", pull, "ask-models");
     stage.settle().await;
@@ -153,7 +206,9 @@ async fn an_author_without_write_access_waits_for_an_approver_to_ask() {
 #[tokio::test(flavor = "multi_thread")]
 async fn the_days_spend_outlives_the_disk() {
     let (mut stage, first) = tier_three().await;
-    let Event::Consulted { attempt, .. } = &stage.records(first)[0].event else { unreachable!() };
+    let Event::Consulted { attempt, .. } = &stage.records(first)[0].event else {
+        unreachable!()
+    };
     stage.stop().await;
     std::fs::remove_dir_all(stage.path("data")).unwrap();
     // Room for a call's worst case on an empty ledger, and not on top of what was spent.
@@ -169,18 +224,35 @@ async fn the_days_spend_outlives_the_disk() {
         "{}",
         stage.comment(second)
     );
-    assert_eq!(stage.records(second).iter().filter(|record| record.kind() == "consulted").count(), 1);
+    assert_eq!(
+        stage
+            .records(second)
+            .iter()
+            .filter(|record| record.kind() == "consulted")
+            .count(),
+        1
+    );
 }
 
 #[tokio::test(flavor = "multi_thread")]
 async fn the_policy_decides_whether_models_are_needed() {
-    for (policy, title) in
-        [("off", "Tier 1: waiting for AppSec"), ("required", "Tier 1 so far: the models' review is incomplete")]
-    {
-        let mut stage =
-            Stage::unstarted(&[(".countersign/policy.yaml".into(), format!("{POLICY}models: {policy}\n"))]).await;
+    for (policy, title) in [
+        ("off", "Tier 1: waiting for AppSec"),
+        (
+            "required",
+            "Tier 1 so far: the models' review is incomplete",
+        ),
+    ] {
+        let mut stage = Stage::unstarted(&[(
+            ".countersign/policy.yaml".into(),
+            format!("{POLICY}models: {policy}\n"),
+        )])
+        .await;
         stage.config.as_object_mut().unwrap().remove("models");
         stage.start().await;
-        assert_eq!(stage.title(stage.propose("wiki", &of_tier("wiki", 1)).await), title);
+        assert_eq!(
+            stage.title(stage.propose("wiki", &of_tier("wiki", 1)).await),
+            title
+        );
     }
 }

@@ -6,8 +6,13 @@ use super::*;
 async fn an_approval_whose_commit_id_moves_stays_with_its_content() {
     let (stage, pull) = tier_three().await;
     let reviews = stage.approve_both(pull).await;
-    let moved_to = stage.repo.push("builder", "teller", another_tool()).unwrap();
-    reviews.into_iter().for_each(|review| stage.repo.move_review_commit(pull, review, moved_to));
+    let moved_to = stage
+        .repo
+        .push("builder", "teller", another_tool())
+        .unwrap();
+    reviews
+        .into_iter()
+        .for_each(|review| stage.repo.move_review_commit(pull, review, moved_to));
     stage.sweep().await;
     assert!(!stage.is_green(pull));
 }
@@ -17,11 +22,24 @@ async fn a_force_push_supersedes_both_approvals_and_the_old_head_loses_its_green
     let (stage, pull) = tier_three().await;
     stage.approve_both(pull).await;
     let old_head = stage.repo.head(pull);
-    stage.push("builder", "teller", another_tool().on(stage.repo.tip("main").unwrap())).await;
+    stage
+        .push(
+            "builder",
+            "teller",
+            another_tool().on(stage.repo.tip("main").unwrap()),
+        )
+        .await;
     assert!(stage.merge("builder", pull).await.is_err());
     assert_eq!(stage.denials(pull), ["superseded", "superseded"]);
     assert_eq!(
-        stage.repo.check_runs(old_head).iter().max_by_key(|run| run.id).unwrap().conclusion.as_deref(),
+        stage
+            .repo
+            .check_runs(old_head)
+            .iter()
+            .max_by_key(|run| run.id)
+            .unwrap()
+            .conclusion
+            .as_deref(),
         Some("failure")
     );
     assert!(stage.comments(pull)[0].contains("superseded by a later one"));
@@ -31,7 +49,9 @@ async fn a_force_push_supersedes_both_approvals_and_the_old_head_loses_its_green
 async fn a_commit_dated_last_year_is_still_new() {
     let (stage, pull) = tier_three().await;
     stage.approve_both(pull).await;
-    stage.push("builder", "teller", another_tool().dated(1_500_000_000)).await;
+    stage
+        .push("builder", "teller", another_tool().dated(1_500_000_000))
+        .await;
     assert!(!stage.is_green(pull));
 }
 
@@ -43,18 +63,32 @@ async fn a_late_event_does_not_approve_newer_content() {
     stage.approve("appsec-1", pull).await;
     let late = stage.github.take_held();
     stage.github.set_delivery(Delivery::Immediate);
-    stage.push("builder", "wiki", writing("wiki", &of_tier("wiki", 2))).await;
+    stage
+        .push("builder", "wiki", writing("wiki", &of_tier("wiki", 2)))
+        .await;
     stage.github.deliver(&late[0]).await;
     stage.settle().await;
-    assert_eq!((stage.is_green(pull), stage.denials(pull)), (false, vec!["superseded"]));
+    assert_eq!(
+        (stage.is_green(pull), stage.denials(pull)),
+        (false, vec!["superseded"])
+    );
 }
 
 #[tokio::test(flavor = "multi_thread")]
 async fn updating_the_branch_keeps_the_approvals_even_when_an_approver_does_it() {
     let (stage, pull) = tier_three().await;
     stage.approve_both(pull).await;
-    for update in [crate::support::github::Repo::update_branch, crate::support::github::Repo::rebase_branch] {
-        stage.push("admin", "main", Commit::new().write("README.md", format!("{}", fastrand::u64(..)))).await;
+    for update in [
+        crate::support::github::Repo::update_branch,
+        crate::support::github::Repo::rebase_branch,
+    ] {
+        stage
+            .push(
+                "admin",
+                "main",
+                Commit::new().write("README.md", format!("{}", fastrand::u64(..))),
+            )
+            .await;
         assert_eq!(stage.title(pull), "Update the branch");
         update(&stage.repo, "appsec-1", pull).unwrap();
         stage.settle().await;
@@ -62,38 +96,92 @@ async fn updating_the_branch_keeps_the_approvals_even_when_an_approver_does_it()
     }
     stage.repo.merge("builder", pull, "merge").unwrap();
     stage.settle().await;
-    assert_eq!(stage.events(pull), ["reviewed", "approved", "approved", "merged"]);
+    assert_eq!(
+        stage.events(pull),
+        ["reviewed", "approved", "approved", "merged"]
+    );
 }
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_signature_counts_in_no_other_pull_request_repository_or_role() {
     let (stage, pull) = tier_three().await;
     let honest = stage.statement("appsec-1", pull);
-    let Target::PullRequest { review, tier, .. } = honest.target else { unreachable!() };
+    let Target::PullRequest { review, tier, .. } = honest.target else {
+        unreachable!()
+    };
     stage
         .submit(
             "appsec-1",
             pull,
-            Statement { target: Target::PullRequest { number: 2, review, tier }, ..honest.clone() },
+            Statement {
+                target: Target::PullRequest {
+                    number: 2,
+                    review,
+                    tier,
+                },
+                ..honest.clone()
+            },
         )
         .await;
-    stage.submit("appsec-1", pull, Statement { repository: "acme/other".into(), ..honest.clone() }).await;
-    stage.submit("appsec-1", pull, Statement { role: Role::ModelRisk, ..honest.clone() }).await;
     stage
         .submit(
             "appsec-1",
             pull,
-            Statement { target: Target::PullRequest { number: pull, review, tier: Tier::Two }, ..honest.clone() },
+            Statement {
+                repository: "acme/other".into(),
+                ..honest.clone()
+            },
+        )
+        .await;
+    stage
+        .submit(
+            "appsec-1",
+            pull,
+            Statement {
+                role: Role::ModelRisk,
+                ..honest.clone()
+            },
+        )
+        .await;
+    stage
+        .submit(
+            "appsec-1",
+            pull,
+            Statement {
+                target: Target::PullRequest {
+                    number: pull,
+                    review,
+                    tier: Tier::Two,
+                },
+                ..honest.clone()
+            },
         )
         .await;
     let signed = people::sign("appsec-1", honest).body();
     stage.review("appsec-2", pull, "APPROVE", &signed).await;
-    stage.review("appsec-1", pull, "APPROVE", &signed.replace("Role: appsec", "Role: model_risk")).await;
+    stage
+        .review(
+            "appsec-1",
+            pull,
+            "APPROVE",
+            &signed.replace("Role: appsec", "Role: model_risk"),
+        )
+        .await;
     assert_eq!(
         stage.denials(pull),
-        ["wrong_target", "wrong_target", "not_on_team", "tier_lowered", "wrong_signer", "bad_signature"]
+        [
+            "wrong_target",
+            "wrong_target",
+            "not_on_team",
+            "tier_lowered",
+            "wrong_signer",
+            "bad_signature"
+        ]
     );
-    assert_eq!(stage.title(pull), "Tier 3: waiting for AppSec, then Model Risk");
+    assert_eq!(
+        stage.title(pull),
+        "Tier 3: waiting for AppSec, then Model Risk"
+    );
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -103,7 +191,9 @@ async fn a_withdrawn_signature_never_counts_again_nor_does_its_countersignature(
     let review = stage.submit("appsec-1", pull, statement.clone()).await;
     stage.approve("risk-1", pull).await;
     // With the dismissed review's text wiped, only the log remembers what it held.
-    stage.repo.edit_review("admin", pull, review, "Nothing here");
+    stage
+        .repo
+        .edit_review("admin", pull, review, "Nothing here");
     stage.repo.dismiss("admin", pull, review);
     stage.submit("appsec-1", pull, statement).await;
     assert!(stage.denials(pull).contains(&"withdrawn"));
@@ -128,7 +218,9 @@ async fn a_finished_green_check_is_followed_by_a_blocking_one() {
 async fn a_comment_leaves_an_approval_standing_and_a_dismissal_cancels_all_before_it() {
     let (stage, pull) = tier_three().await;
     stage.approve("appsec-1", pull).await;
-    stage.review("appsec-1", pull, "COMMENT", "One more thought.").await;
+    stage
+        .review("appsec-1", pull, "COMMENT", "One more thought.")
+        .await;
     stage.approve("risk-1", pull).await;
     let second = stage.approve("risk-1", pull).await;
     assert!(stage.is_green(pull));
@@ -147,13 +239,24 @@ async fn an_objection_on_the_second_page_blocks_and_so_does_a_page_that_fails() 
     assert!(stage.is_green(pull));
 
     stage.github.intercept(|call| {
-        (call.path.ends_with("/reviews") && call.query.contains("page=2")).then_some(Fault::Status(502))
+        (call.path.ends_with("/reviews") && call.query.contains("page=2"))
+            .then_some(Fault::Status(502))
     });
     stage.sweep().await;
-    assert!(stage.title(pull).contains("cannot be evaluated") && stage.check(pull).summary.contains("502"));
+    assert!(
+        stage.title(pull).contains("cannot be evaluated")
+            && stage.check(pull).summary.contains("502")
+    );
 
     stage.github.clear_intercept();
-    stage.review("risk-2", pull, "REQUEST_CHANGES", "Unsigned, and it still blocks.").await;
+    stage
+        .review(
+            "risk-2",
+            pull,
+            "REQUEST_CHANGES",
+            "Unsigned, and it still blocks.",
+        )
+        .await;
     assert_eq!(stage.title(pull), "Tier 1: changes requested");
 }
 
@@ -162,9 +265,19 @@ async fn an_edited_approval_grants_nothing_and_the_log_keeps_the_original() {
     let (stage, pull) = tier_three().await;
     let review = stage.approve("appsec-1", pull).await;
     let body = stage.repo.reviews(pull).pop().unwrap().body;
-    stage.repo.edit_review("admin", pull, review, &body.replace("adequate", "perfect"));
+    stage
+        .repo
+        .edit_review("admin", pull, review, &body.replace("adequate", "perfect"));
     stage.settle().await;
-    assert_eq!(stage.title(pull), "Tier 3: waiting for AppSec, then Model Risk");
+    assert_eq!(
+        stage.title(pull),
+        "Tier 3: waiting for AppSec, then Model Risk"
+    );
     assert_eq!(stage.denials(pull), ["edited"]);
-    assert!(stage.records(pull).iter().any(|record| record.reason() == "The controls are adequate."));
+    assert!(
+        stage
+            .records(pull)
+            .iter()
+            .any(|record| record.reason() == "The controls are adequate.")
+    );
 }

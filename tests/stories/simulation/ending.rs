@@ -20,15 +20,26 @@ impl World {
         self.stage.github.set_delivery(Delivery::Immediate);
         self.sweep().await;
         for number in self.open() {
-            self.require(self.stage.repo.check(number).is_some_and(|check| check.conclusion.is_some()), || {
-                format!("#{number} has no finished check")
+            self.require(
+                self.stage
+                    .repo
+                    .check(number)
+                    .is_some_and(|check| check.conclusion.is_some()),
+                || format!("#{number} has no finished check"),
+            );
+            self.require(
+                !self.stage.is_green(number) || !self.justifications(number).is_empty(),
+                || format!("#{number} stays green without its signatures"),
+            );
+            let live = self
+                .stage
+                .comments(number)
+                .iter()
+                .filter(|body| body.starts_with("<!-- countersign result"))
+                .count();
+            self.require(live <= 1, || {
+                format!("#{number} has {live} current comments")
             });
-            self.require(!self.stage.is_green(number) || !self.justifications(number).is_empty(), || {
-                format!("#{number} stays green without its signatures")
-            });
-            let live =
-                self.stage.comments(number).iter().filter(|body| body.starts_with("<!-- countersign result")).count();
-            self.require(live <= 1, || format!("#{number} has {live} current comments"));
         }
         let state = |world: &Self| {
             (
@@ -42,23 +53,33 @@ impl World {
         };
         let settled = state(&self);
         self.sweep().await;
-        self.require(state(&self) == settled, || "a second sweep changed something".into());
+        self.require(state(&self) == settled, || {
+            "a second sweep changed something".into()
+        });
         if let Some(number) = self.open().pop() {
             self.drive_to_green(number).await;
         }
         self.check_log();
         self.stage.stop().await;
-        Seen { faults: self.weather.lock().injected, ..self.seen }
+        Seen {
+            faults: self.weather.lock().injected,
+            ..self.seen
+        }
     }
 
     /// Whatever has happened to a pull request, doing the right things must still get it through.
     async fn drive_to_green(&mut self, number: u64) {
         let repo = self.stage.repo.clone();
         self.story.push(format!("#{number} is driven to green"));
-        self.open().into_iter().filter(|other| *other != number).for_each(|other| repo.close("builder", other));
+        self.open()
+            .into_iter()
+            .filter(|other| *other != number)
+            .for_each(|other| repo.close("builder", other));
         self.note_what_is_justified();
         for (login, team) in [("appsec-1", "appsec"), ("risk-1", "model-risk")] {
-            self.absent.remove(login).then(|| self.stage.github.add_to_team(team, login));
+            self.absent
+                .remove(login)
+                .then(|| self.stage.github.add_to_team(team, login));
             self.note_what_is_justified();
         }
         for (_, objector) in self.pulls[&number].objectors() {
@@ -71,9 +92,14 @@ impl World {
             repo.rerun("builder", number);
             self.sweep().await;
         }
-        let is_current = self.git().merge_base(self.main(), repo.head(number)).unwrap() == self.main();
+        let is_current = self
+            .git()
+            .merge_base(self.main(), repo.head(number))
+            .unwrap()
+            == self.main();
         let can_pass = is_current
-            && oracle::change(&self.git(), self.main(), repo.head(number)).is_none_or(|change| change.tier < 4);
+            && oracle::change(&self.git(), self.main(), repo.head(number))
+                .is_none_or(|change| change.tier < 4);
         for login in ["appsec-1", "risk-1"] {
             self.sign(login, number, true);
             self.note_what_is_justified();
@@ -88,26 +114,49 @@ impl World {
         let records = oracle::records(&self.git(), self.git().refname_to_id(LOG_REF).unwrap());
         let repeat = oracle::first_repeat(&records);
         self.require(repeat.is_none(), || format!("logged twice: {repeat:?}"));
-        let landings: Vec<_> = records.iter().filter(|(kind, ..)| kind == "merged" || kind == "unapproved").collect();
+        let landings: Vec<_> = records
+            .iter()
+            .filter(|(kind, ..)| kind == "merged" || kind == "unapproved")
+            .collect();
         self.require(landings.len() == self.landed.len(), || {
-            format!("{} landings are logged, of {}", landings.len(), self.landed.len())
+            format!(
+                "{} landings are logged, of {}",
+                landings.len(),
+                self.landed.len()
+            )
         });
         // A green check that outlived its client's time-out can land after the log has moved on.
         let greens_are_timely = self.weather.lock().late_until.is_none();
-        for ((kind, _, content), (commit, was_signed, was_rightly_green)) in landings.iter().zip(&self.landed) {
-            let is_right = if kind == "merged" { *was_signed } else { !(*was_rightly_green && greens_are_timely) };
+        for ((kind, _, content), (commit, was_signed, was_rightly_green)) in
+            landings.iter().zip(&self.landed)
+        {
+            let is_right = if kind == "merged" {
+                *was_signed
+            } else {
+                !(*was_rightly_green && greens_are_timely)
+            };
             self.require(content["commit"] == commit.to_string() && is_right, || {
                 format!("{commit} is logged as {kind}: {content}")
             });
         }
-        let merged = landings.iter().filter(|(kind, ..)| kind == "merged").count() as u64;
-        self.seen =
-            Seen { merged, unapproved: landings.len() as u64 - merged, records: records.len() as u64, ..self.seen };
+        let merged = landings
+            .iter()
+            .filter(|(kind, ..)| kind == "merged")
+            .count() as u64;
+        self.seen = Seen {
+            merged,
+            unapproved: landings.len() as u64 - merged,
+            records: records.len() as u64,
+            ..self.seen
+        };
 
         let clone = countersign::audit::LocalClone::open(&self.stage.repo.path(), None).unwrap();
-        let audit = countersign::audit::verify(&clone, &Default::default(), jiff::Timestamp::now(), |_| {}).unwrap();
+        let audit =
+            countersign::audit::verify(&clone, &Default::default(), jiff::Timestamp::now(), |_| {})
+                .unwrap();
         self.require(
-            audit.approved_commits as u64 == merged && audit.failures.len() as u64 == self.seen.unapproved,
+            audit.approved_commits as u64 == merged
+                && audit.failures.len() as u64 == self.seen.unapproved,
             || format!("the audit disagrees: {:?}", audit.failures),
         );
     }

@@ -31,14 +31,18 @@ impl Weather {
             late_until: None,
         }));
         let (for_github, for_models) = (weather.clone(), weather.clone());
-        stage.github.intercept(move |call| call.by_app.then(|| for_github.lock().github_fault())?);
-        stage.models.script(move |request| match for_models.lock().model_fault() {
-            Some(fault) => fault,
-            None if request.model() == "reviewer" && request.text().contains(GIVEAWAY) => {
-                Say::raise("/description", GIVEAWAY, "moves-money")
-            }
-            None => Say::Nothing,
-        });
+        stage
+            .github
+            .intercept(move |call| call.by_app.then(|| for_github.lock().github_fault())?);
+        stage
+            .models
+            .script(move |request| match for_models.lock().model_fault() {
+                Some(fault) => fault,
+                None if request.model() == "reviewer" && request.text().contains(GIVEAWAY) => {
+                    Say::raise("/description", GIVEAWAY, "moves-money")
+                }
+                None => Say::Nothing,
+            });
         weather
     }
 
@@ -52,7 +56,11 @@ impl Weather {
         self.strikes(1).then(|| match self.random.u8(..100) {
             0..35 => Fault::Status(502),
             35..60 => Fault::StatusAfter(502),
-            60..75 => Fault::RateLimit { status: 403, retry_after: Some(0), exhausted_for: None },
+            60..75 => Fault::RateLimit {
+                status: 403,
+                retry_after: Some(0),
+                exhausted_for: None,
+            },
             75..98 => Fault::Stall(Duration::from_millis(self.random.u64(..40))),
             _ => {
                 self.late_until = Some(Instant::now() + TIMEOUT * 3 / 2);

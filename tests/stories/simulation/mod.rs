@@ -22,8 +22,12 @@ fn setting(name: &str, default: u64) -> u64 {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn nothing_turns_green_unsigned_or_unrecorded_and_everything_ends_right() {
-    let (first, histories) = (setting("SIMULATION_SEED", 1), setting("SIMULATION_HISTORIES", 24));
-    let runs = futures_util::stream::iter(first..first + histories).map(|seed| tokio::spawn(history(seed)));
+    let (first, histories) = (
+        setting("SIMULATION_SEED", 1),
+        setting("SIMULATION_HISTORIES", 24),
+    );
+    let runs = futures_util::stream::iter(first..first + histories)
+        .map(|seed| tokio::spawn(history(seed)));
     let mut runs = runs.buffer_unordered(AT_ONCE);
     let mut seen = oracle::Seen::default();
     while let Some(run) = runs.next().await {
@@ -31,7 +35,8 @@ async fn nothing_turns_green_unsigned_or_unrecorded_and_everything_ends_right() 
     }
     println!("{histories} histories: {seen:?}");
     assert!(
-        histories < 20 || seen.greens > 0 && seen.merged > 0 && seen.unapproved > 0 && seen.faults > 0,
+        histories < 20
+            || seen.greens > 0 && seen.merged > 0 && seen.unapproved > 0 && seen.faults > 0,
         "the histories are too tame to prove anything"
     );
 }

@@ -48,7 +48,9 @@ impl Signature {
     }
 
     fn tier(&self) -> u8 {
-        (1..=4).find(|tier| self.says(&format!("Tier: {tier}"))).unwrap()
+        (1..=4)
+            .find(|tier| self.says(&format!("Tier: {tier}")))
+            .unwrap()
     }
 }
 
@@ -79,7 +81,10 @@ pub struct Change {
 
 fn profiles(git: &Repository, commit: Oid) -> BTreeMap<String, String> {
     let root = git.find_commit(commit).unwrap().tree().unwrap();
-    let Some(folder) = root.get_name("profiles").map(|entry| git.find_tree(entry.id()).unwrap()) else {
+    let Some(folder) = root
+        .get_name("profiles")
+        .map(|entry| git.find_tree(entry.id()).unwrap())
+    else {
         return BTreeMap::new();
     };
     folder
@@ -94,48 +99,87 @@ fn profiles(git: &Repository, commit: Oid) -> BTreeMap<String, String> {
 }
 
 fn tier_of(text: &str, with_models: bool) -> u8 {
-    let signs =
-        [("move_money", 4), ("customer_financial", 3), (if with_models { GIVEAWAY } else { "\0" }, 3), ("personal", 2)];
-    signs.into_iter().find_map(|(sign, tier)| text.contains(sign).then_some(tier)).unwrap_or(1)
+    let signs = [
+        ("move_money", 4),
+        ("customer_financial", 3),
+        (if with_models { GIVEAWAY } else { "\0" }, 3),
+        ("personal", 2),
+    ];
+    signs
+        .into_iter()
+        .find_map(|(sign, tier)| text.contains(sign).then_some(tier))
+        .unwrap_or(1)
 }
 
 /// `None` if no profile differs.
 pub fn change(git: &Repository, from: Oid, to: Oid) -> Option<Change> {
     let (old, new) = (profiles(git, from), profiles(git, to));
-    let paths: BTreeSet<_> = old.keys().chain(new.keys()).filter(|path| old.get(*path) != new.get(*path)).collect();
-    let content =
-        |side: &BTreeMap<String, String>, path: &String| side.get(path).map_or("-".into(), |text| sha256(text));
-    let lines: String =
-        paths.iter().map(|path| format!("{} {} \"{path}\"\n", content(&old, path), content(&new, path))).collect();
-    let needs = |path: &&String| {
-        new.get(*path)
-            .map_or(1, |text| tier_of(text, true).max(old.get(*path).map_or(1, |text| tier_of(text, false).min(3))))
+    let paths: BTreeSet<_> = old
+        .keys()
+        .chain(new.keys())
+        .filter(|path| old.get(*path) != new.get(*path))
+        .collect();
+    let content = |side: &BTreeMap<String, String>, path: &String| {
+        side.get(path).map_or("-".into(), |text| sha256(text))
     };
-    Some(Change { tier: paths.iter().map(needs).max()?, digest: sha256(&format!("countersign change v1\n{lines}")) })
+    let lines: String = paths
+        .iter()
+        .map(|path| {
+            format!(
+                "{} {} \"{path}\"\n",
+                content(&old, path),
+                content(&new, path)
+            )
+        })
+        .collect();
+    let needs = |path: &&String| {
+        new.get(*path).map_or(1, |text| {
+            tier_of(text, true).max(old.get(*path).map_or(1, |text| tier_of(text, false).min(3)))
+        })
+    };
+    Some(Change {
+        tier: paths.iter().map(needs).max()?,
+        digest: sha256(&format!("countersign change v1\n{lines}")),
+    })
 }
 
 impl Pull {
     /// The approvals that nobody has taken back.
     fn standing(&self) -> Vec<&Signature> {
         let is_cancelled = |position: usize, login| {
-            self.reviews[position..].iter().any(|(_, by, said)| *by == login && !matches!(said, Said::Approval(_)))
+            self.reviews[position..]
+                .iter()
+                .any(|(_, by, said)| *by == login && !matches!(said, Said::Approval(_)))
         };
-        let signatures = self.reviews.iter().enumerate().filter_map(|(position, (_, login, said))| match said {
-            Said::Approval(signature) | Said::Dismissed(signature) => {
-                Some((signature.as_ref()?, is_cancelled(position, *login)))
-            }
-            Said::Objection => None,
-        });
-        let (withdrawn, standing): (Vec<_>, Vec<_>) = signatures.partition(|(_, cancelled)| *cancelled);
+        let signatures =
+            self.reviews
+                .iter()
+                .enumerate()
+                .filter_map(|(position, (_, login, said))| match said {
+                    Said::Approval(signature) | Said::Dismissed(signature) => {
+                        Some((signature.as_ref()?, is_cancelled(position, *login)))
+                    }
+                    Said::Objection => None,
+                });
+        let (withdrawn, standing): (Vec<_>, Vec<_>) =
+            signatures.partition(|(_, cancelled)| *cancelled);
         standing
             .into_iter()
             .map(|(signature, _)| signature)
-            .filter(|signature| withdrawn.iter().all(|(gone, _)| gone.text != signature.text))
+            .filter(|signature| {
+                withdrawn
+                    .iter()
+                    .all(|(gone, _)| gone.text != signature.text)
+            })
             .collect()
     }
 
     pub fn objectors(&self) -> Vec<(u64, &'static str)> {
-        let last: BTreeMap<_, _> = self.reviews.iter().map(|(id, login, said)| (*login, (*id, said))).collect();
+        let last: BTreeMap<_, _> = self
+            .reviews
+            .iter()
+            .map(|(id, login, said)| (*login, (*id, said)))
+            .collect();
         last.into_iter()
             .filter(|(_, (_, said))| matches!(said, Said::Objection))
             .map(|(login, (id, _))| (id, login))
@@ -143,7 +187,12 @@ impl Pull {
     }
 
     /// Each set of statements that would justify `change`, if those `absent` from their teams do not count.
-    pub fn justifications(&self, number: u64, change: &Change, absent: &BTreeSet<&str>) -> Vec<Vec<&str>> {
+    pub fn justifications(
+        &self,
+        number: u64,
+        change: &Change,
+        absent: &BTreeSet<&str>,
+    ) -> Vec<Vec<&str>> {
         let valid = |role: &str, team: &str| {
             let mut signatures = self.standing();
             signatures.retain(|signature| {
@@ -153,9 +202,13 @@ impl Pull {
                     && !self.pushers.contains(signature.login)
             });
             signatures.retain(|signature| {
-                [format!("Role: {role}"), format!("Pull-Request: {number}"), format!("Change: {}", change.digest)]
-                    .iter()
-                    .all(|line| signature.says(line))
+                [
+                    format!("Role: {role}"),
+                    format!("Pull-Request: {number}"),
+                    format!("Change: {}", change.digest),
+                ]
+                .iter()
+                .all(|line| signature.says(line))
             });
             signatures.retain(|signature| signature.tier() >= change.tier);
             signatures
@@ -164,9 +217,13 @@ impl Pull {
         match change.tier {
             1 | 2 => first.iter().map(|only| vec![only.text.as_str()]).collect(),
             3 => {
-                let pairs = first.iter().flat_map(|earlier| second.iter().map(move |later| (*earlier, *later)));
+                let pairs = first
+                    .iter()
+                    .flat_map(|earlier| second.iter().map(move |later| (*earlier, *later)));
                 pairs
-                    .filter(|(earlier, later)| later.says(&format!("Follows: {}", sha256(&earlier.text))))
+                    .filter(|(earlier, later)| {
+                        later.says(&format!("Follows: {}", sha256(&earlier.text)))
+                    })
                     .map(|(earlier, later)| vec![earlier.text.as_str(), later.text.as_str()])
                     .collect()
             }
@@ -179,10 +236,16 @@ impl Pull {
 pub fn records(git: &Repository, tip: Oid) -> Vec<(String, u64, Value)> {
     let commits = std::iter::successors(git.find_commit(tip).ok(), |commit| commit.parent(0).ok());
     let read = commits.map(|commit| {
-        let blob = git.find_blob(commit.tree().unwrap().get_name("record.json").unwrap().id()).unwrap();
+        let blob = git
+            .find_blob(commit.tree().unwrap().get_name("record.json").unwrap().id())
+            .unwrap();
         let record: Value = serde_json::from_slice(blob.content()).unwrap();
         let (kind, content) = record["event"].as_object().unwrap().iter().next().unwrap();
-        (kind.clone(), record["pull_request"].as_u64().unwrap_or(0), content.clone())
+        (
+            kind.clone(),
+            record["pull_request"].as_u64().unwrap_or(0),
+            content.clone(),
+        )
     });
     read.collect::<Vec<_>>().into_iter().rev().collect()
 }
@@ -193,13 +256,20 @@ pub fn first_repeat(records: &[(String, u64, Value)]) -> Option<String> {
     records.iter().find_map(|(kind, number, content)| {
         let about = match kind.as_str() {
             "merged" | "unapproved" => format!("commit {}", content["commit"]),
-            "approved" | "denied" | "withdrawn" | "rejected" => format!("{number} review {}", content["review"]),
+            "approved" | "denied" | "withdrawn" | "rejected" => {
+                format!("{number} review {}", content["review"])
+            }
             "reviewed" | "referred" => format!("{number} {kind}"),
             _ => format!("{number} {content}"),
         };
-        let said = if about.starts_with("commit") { String::new() } else { format!("{kind} {content}") };
+        let said = if about.starts_with("commit") {
+            String::new()
+        } else {
+            format!("{kind} {content}")
+        };
         // Failed attempts at the models can be alike, and each is its own event.
-        (last.insert(about.clone(), said.clone()) == Some(said) && content["attempt"]["stopped"].is_null())
-            .then(|| format!("{kind}: {about}"))
+        (last.insert(about.clone(), said.clone()) == Some(said)
+            && content["attempt"]["stopped"].is_null())
+        .then(|| format!("{kind}: {about}"))
     })
 }

@@ -40,8 +40,13 @@ impl World {
         let greens = Arc::new(Mutex::new(Vec::new()));
         let observed = greens.clone();
         stage.github.on_check_run(move |repo, run| {
-            if ["success", "neutral", "skipped"].map(Some).contains(&run.conclusion.as_deref()) {
-                observed.lock().push((run.head, repo.tip("countersign/log").unwrap()));
+            if ["success", "neutral", "skipped"]
+                .map(Some)
+                .contains(&run.conclusion.as_deref())
+            {
+                observed
+                    .lock()
+                    .push((run.head, repo.tip("countersign/log").unwrap()));
             }
         });
         let (weather, mut random) = (Weather::over(&stage, seed), fastrand::Rng::with_seed(seed));
@@ -70,7 +75,11 @@ impl World {
     }
 
     pub fn open(&self) -> Vec<u64> {
-        self.pulls.keys().copied().filter(|number| self.stage.repo.is_open(*number)).collect()
+        self.pulls
+            .keys()
+            .copied()
+            .filter(|number| self.stage.repo.is_open(*number))
+            .collect()
     }
 
     #[track_caller]
@@ -79,11 +88,23 @@ impl World {
     }
 
     pub fn justifications(&self, number: u64) -> Justifications {
-        let (git, head, pull) = (self.git(), self.stage.repo.head(number), &self.pulls[&number]);
-        let is_alone = self.open().iter().all(|other| *other == number || self.stage.repo.head(*other) != head);
-        let objects = pull.objectors().iter().any(|(_, login)| !self.absent.contains(login));
+        let (git, head, pull) = (
+            self.git(),
+            self.stage.repo.head(number),
+            &self.pulls[&number],
+        );
+        let is_alone = self
+            .open()
+            .iter()
+            .all(|other| *other == number || self.stage.repo.head(*other) != head);
+        let objects = pull
+            .objectors()
+            .iter()
+            .any(|(_, login)| !self.absent.contains(login));
         match oracle::change(&git, self.main(), head) {
-            _ if !is_alone || git.merge_base(self.main(), head).unwrap() != self.main() => Vec::new(),
+            _ if !is_alone || git.merge_base(self.main(), head).unwrap() != self.main() => {
+                Vec::new()
+            }
             None => vec![Vec::new()],
             Some(_) if objects => Vec::new(),
             Some(change) => pull
@@ -97,7 +118,10 @@ impl World {
     pub fn note_what_is_justified(&mut self) {
         for number in self.open() {
             let now = self.justifications(number);
-            self.justified.entry(self.stage.repo.head(number)).or_default().extend(now);
+            self.justified
+                .entry(self.stage.repo.head(number))
+                .or_default()
+                .extend(now);
         }
     }
 
@@ -105,7 +129,9 @@ impl World {
     pub fn is_recorded(&self, sets: &[Vec<String>], log_tip: Oid) -> bool {
         let records = oracle::records(&self.git(), log_tip);
         let holds = |text: &String| {
-            records.iter().any(|(kind, _, content)| kind == "approved" && content["statement"] == **text)
+            records
+                .iter()
+                .any(|(kind, _, content)| kind == "approved" && content["statement"] == **text)
         };
         sets.iter().any(|set| set.iter().all(holds))
     }
@@ -113,8 +139,12 @@ impl World {
     pub fn check_greens(&mut self) {
         for (head, log_tip) in std::mem::take(&mut *self.greens.lock()) {
             let sets = self.justified.get(&head).map_or(&[][..], Vec::as_slice);
-            self.require(!sets.is_empty(), || format!("{head} turned green without its signatures"));
-            self.require(self.is_recorded(sets, log_tip), || format!("{head} turned green before its record"));
+            self.require(!sets.is_empty(), || {
+                format!("{head} turned green without its signatures")
+            });
+            self.require(self.is_recorded(sets, log_tip), || {
+                format!("{head} turned green before its record")
+            });
             self.seen.greens += 1;
         }
     }
@@ -145,18 +175,21 @@ impl World {
             .unwrap();
         self.stage.github.set_delivery(delivery);
         let open = self.open();
-        let did =
-            match (self.random.choice(open.iter().rev().take(2).copied().collect::<Vec<_>>()), self.random.u8(..100)) {
-                (Some(number), 0..80) => self.act_on(number),
-                (_, 0..88) => self.propose(),
-                (_, 88..91) => self.push_to_main(),
-                (_, 91..94) => self.change_team(),
-                (_, 94..97) => self.restart().await,
-                _ => {
-                    self.stage.service.as_ref().unwrap().sweep().await;
-                    "a sweep".into()
-                }
-            };
+        let did = match (
+            self.random
+                .choice(open.iter().rev().take(2).copied().collect::<Vec<_>>()),
+            self.random.u8(..100),
+        ) {
+            (Some(number), 0..80) => self.act_on(number),
+            (_, 0..88) => self.propose(),
+            (_, 88..91) => self.push_to_main(),
+            (_, 91..94) => self.change_team(),
+            (_, 94..97) => self.restart().await,
+            _ => {
+                self.stage.service.as_ref().unwrap().sweep().await;
+                "a sweep".into()
+            }
+        };
         self.story.push(format!("{did} ({delivery:?})"));
         self.note_what_is_justified();
         if self.random.u8(..3) == 0 {

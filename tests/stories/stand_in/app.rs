@@ -12,7 +12,10 @@ async fn the_app_trades_its_key_for_a_token_with_limited_permissions() {
     stage.expect(401, &jwt, "GET pulls", NONE).await;
 
     let installation = stage.expect(200, &jwt, "GET installation", NONE).await;
-    let issue = format!("POST /app/installations/{}/access_tokens", installation["id"]);
+    let issue = format!(
+        "POST /app/installations/{}/access_tokens",
+        installation["id"]
+    );
     let issued = stage.expect(201, &jwt, &issue, NONE).await;
     let token = issued["token"].as_str().unwrap();
     stage.expect(200, token, "GET pulls", NONE).await;
@@ -32,18 +35,33 @@ async fn a_manifest_becomes_an_app() {
         "default_permissions": { "checks": "write" }, "default_events": ["check_run"],
     });
     let mut form = reqwest::Url::parse(&stage.github.url()).unwrap();
-    form.query_pairs_mut().append_pair("manifest", &manifest.to_string());
+    form.query_pairs_mut()
+        .append_pair("manifest", &manifest.to_string());
     let submit = stage.request("", "POST /organizations/acme/settings/apps/new?state=s1");
     let redirect = send(submit.body(form.query().unwrap().to_owned())).await;
     let location = redirect.headers["location"].to_str().unwrap();
-    let code = location.split_once("code=").unwrap().1.strip_suffix("&state=s1").unwrap();
+    let code = location
+        .split_once("code=")
+        .unwrap()
+        .1
+        .strip_suffix("&state=s1")
+        .unwrap();
 
     let convert = format!("POST /app-manifests/{code}/conversions");
-    assert_eq!(stage.expect(201, "", &convert, NONE).await["slug"], "acme-gate");
+    assert_eq!(
+        stage.expect(201, "", &convert, NONE).await["slug"],
+        "acme-gate"
+    );
     stage.expect(404, "", &convert, NONE).await;
-    stage.expect(404, &stage.jwt(60), "GET installation", NONE).await;
-    stage.expect(200, "", "GET /apps/acme-gate/installations/new", NONE).await;
-    stage.expect(200, &stage.jwt(60), "GET installation", NONE).await;
+    stage
+        .expect(404, &stage.jwt(60), "GET installation", NONE)
+        .await;
+    stage
+        .expect(200, "", "GET /apps/acme-gate/installations/new", NONE)
+        .await;
+    stage
+        .expect(200, &stage.jwt(60), "GET installation", NONE)
+        .await;
     stage.assert_conforms();
 }
 
@@ -51,8 +69,16 @@ async fn a_manifest_becomes_an_app() {
 async fn every_change_raises_its_webhook() {
     let stage = Stage::new().await;
     let Stage { github, repo, .. } = &stage;
-    repo.push("ann", "next", Commit::new().write("b", "b")).unwrap();
-    let draft = repo.open_pull_with("ann", "next", PullOptions { draft: true, ..Default::default() });
+    repo.push("ann", "next", Commit::new().write("b", "b"))
+        .unwrap();
+    let draft = repo.open_pull_with(
+        "ann",
+        "next",
+        PullOptions {
+            draft: true,
+            ..Default::default()
+        },
+    );
     github.take_held();
 
     repo.mark_ready("ann", draft);
@@ -72,7 +98,10 @@ async fn every_change_raises_its_webhook() {
     repo.merge("ann", draft, "merge").unwrap();
 
     let held = github.take_held();
-    let raised: Vec<_> = held.iter().map(|hook| format!("{}.{}", hook.event, hook.action)).collect();
+    let raised: Vec<_> = held
+        .iter()
+        .map(|hook| format!("{}.{}", hook.event, hook.action))
+        .collect();
     let expected = "pull_request.ready_for_review pull_request.edited push. \
         pull_request.synchronize pull_request.closed pull_request.reopened \
         pull_request_review.submitted pull_request_review.edited pull_request_review.dismissed \
@@ -103,13 +132,19 @@ async fn webhooks_are_signed_and_can_run_ahead_of_reads() {
     github.set_delivery(Delivery::Immediate);
     repo.lag(1, true);
     let old = repo.head(1).to_string();
-    let new = repo.push("bob", "agent", Commit::new()).unwrap().to_string();
+    let new = repo
+        .push("bob", "agent", Commit::new())
+        .unwrap()
+        .to_string();
     github.drain().await;
     let (synchronize, status) = github.sent().pop().unwrap();
     assert_eq!(status, 202);
     assert_eq!(synchronize.payload()["pull_request"]["head"]["sha"], new);
     assert_eq!(stage.get("pulls/1").await["head"]["sha"], old);
-    assert_eq!(git(&repo.path(), "rev-parse refs/pull/1/head").unwrap(), old);
+    assert_eq!(
+        git(&repo.path(), "rev-parse refs/pull/1/head").unwrap(),
+        old
+    );
     repo.lag(1, false);
     assert_eq!(stage.get("pulls/1").await["head"]["sha"], new);
     stage.assert_conforms();
@@ -118,13 +153,30 @@ async fn webhooks_are_signed_and_can_run_ahead_of_reads() {
 #[tokio::test]
 async fn faults_and_limits_strike_before_or_after_the_effect() {
     let stage = Stage::new().await;
-    let label = async |name: &str| stage.call(&stage.app, "POST issues/1/labels", json!({ "labels": [name] })).await;
-    stage.github.intercept(|call| match call.body["labels"][0].as_str()? {
-        "before" => Some(Fault::Status(502)),
-        "after" => Some(Fault::StatusAfter(502)),
-        _ => Some(Fault::RateLimit { status: 429, retry_after: Some(7), exhausted_for: None }),
-    });
-    assert_eq!((label("before").await.status, label("after").await.status), (502, 502));
+    let label = async |name: &str| {
+        stage
+            .call(
+                &stage.app,
+                "POST issues/1/labels",
+                json!({ "labels": [name] }),
+            )
+            .await
+    };
+    stage
+        .github
+        .intercept(|call| match call.body["labels"][0].as_str()? {
+            "before" => Some(Fault::Status(502)),
+            "after" => Some(Fault::StatusAfter(502)),
+            _ => Some(Fault::RateLimit {
+                status: 429,
+                retry_after: Some(7),
+                exhausted_for: None,
+            }),
+        });
+    assert_eq!(
+        (label("before").await.status, label("after").await.status),
+        (502, 502)
+    );
     assert_eq!(label("limited").await.headers["retry-after"], "7");
     assert_eq!(stage.repo.labels(1), ["after"]);
 

@@ -48,9 +48,16 @@ impl Stage {
         let owners = Commit::new().write("CODEOWNERS", "* @acme/appsec @acme/nobody\n");
         repo.push("root", "main", owners).unwrap();
         let client = reqwest::Client::builder().no_proxy().user_agent("tests");
-        let client = client.redirect(reqwest::redirect::Policy::none()).tls_certs_only([]);
+        let client = client
+            .redirect(reqwest::redirect::Policy::none())
+            .tls_certs_only([]);
         let (client, app) = (client.build().unwrap(), github.installation_token());
-        Self { github, repo, client, app }
+        Self {
+            github,
+            repo,
+            client,
+            app,
+        }
     }
 
     fn propose(&self, name: &str) -> u64 {
@@ -62,15 +69,28 @@ impl Stage {
     /// `line` is a method and a path, which is within the repository unless it starts with `/`.
     fn request(&self, token: &str, line: &str) -> reqwest::RequestBuilder {
         let (method, path) = line.split_once(' ').unwrap();
-        let within = if path.starts_with('/') { "" } else { "/repos/acme/registry/" };
+        let within = if path.starts_with('/') {
+            ""
+        } else {
+            "/repos/acme/registry/"
+        };
         let url = format!("{}{within}{path}", self.github.url());
         let request = self.client.request(method.parse().unwrap(), url);
-        if token.is_empty() { request } else { request.bearer_auth(token) }
+        if token.is_empty() {
+            request
+        } else {
+            request.bearer_auth(token)
+        }
     }
 
     async fn call(&self, token: &str, line: &str, body: Value) -> Answer {
         let request = self.request(token, line);
-        send(if body.is_null() { request } else { request.json(&body) }).await
+        send(if body.is_null() {
+            request
+        } else {
+            request.json(&body)
+        })
+        .await
     }
 
     async fn expect(&self, status: u16, token: &str, line: &str, body: Value) -> Value {
@@ -80,7 +100,8 @@ impl Stage {
     }
 
     async fn get(&self, path: &str) -> Value {
-        self.expect(200, &self.app, &format!("GET {path}"), NONE).await
+        self.expect(200, &self.app, &format!("GET {path}"), NONE)
+            .await
     }
 
     async fn post_check(&self, number: u64, conclusion: &str) -> Value {
@@ -101,7 +122,9 @@ impl Stage {
     }
 
     fn remote(&self, token: &str) -> String {
-        self.repo.clone_url().replace("://", &format!("://x-access-token:{token}@"))
+        self.repo
+            .clone_url()
+            .replace("://", &format!("://x-access-token:{token}@"))
     }
 
     fn assert_conforms(&self) {
@@ -113,18 +136,34 @@ async fn send(request: reqwest::RequestBuilder) -> Answer {
     let response = request.send().await.unwrap();
     let (status, headers) = (response.status().as_u16(), response.headers().clone());
     let body = response.json().await.unwrap_or_default();
-    Answer { status, headers, body }
+    Answer {
+        status,
+        headers,
+        body,
+    }
 }
 
 /// Git's output on success, or its complaints.
 fn git(folder: &Path, arguments: &str) -> Result<String, String> {
     let mut command = Command::new("git");
-    command.env_clear().env("PATH", std::env::var_os("PATH").unwrap());
-    command.env("GIT_CONFIG_NOSYSTEM", "1").env("GIT_TERMINAL_PROMPT", "0");
+    command
+        .env_clear()
+        .env("PATH", std::env::var_os("PATH").unwrap());
+    command
+        .env("GIT_CONFIG_NOSYSTEM", "1")
+        .env("GIT_TERMINAL_PROMPT", "0");
     command.args(["-c", "user.name=Bob", "-c", "user.email=bob@example.com"]);
-    let output = command.args(arguments.split(' ')).current_dir(folder).output().unwrap();
+    let output = command
+        .args(arguments.split(' '))
+        .current_dir(folder)
+        .output()
+        .unwrap();
     let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).trim().to_owned();
-    if output.status.success() { Ok(text(&output.stdout)) } else { Err(text(&output.stderr)) }
+    if output.status.success() {
+        Ok(text(&output.stdout))
+    } else {
+        Err(text(&output.stderr))
+    }
 }
 
 fn ruleset(branch: &str, rules: Value, bypass: Value) -> Value {
@@ -149,6 +188,7 @@ fn gate(app_id: u64) -> Value {
         { "type": "required_status_checks", "parameters": checks },
         { "type": "pull_request", "parameters": reviews },
     ]);
-    let admins = json!({ "actor_type": "RepositoryRole", "actor_id": 5, "bypass_mode": "pull_request" });
+    let admins =
+        json!({ "actor_type": "RepositoryRole", "actor_id": 5, "bypass_mode": "pull_request" });
     ruleset("~DEFAULT_BRANCH", rules, admins)
 }

@@ -14,7 +14,8 @@ use super::world::{APP_BOT, APP_ID, UserId, World};
 
 pub const CLIENT_ID: &str = "Iv23standin";
 
-static APP_KEY: LazyLock<KeyPair> = LazyLock::new(|| KeyPair::generate(KeySize::Rsa2048).expect("an RSA key"));
+static APP_KEY: LazyLock<KeyPair> =
+    LazyLock::new(|| KeyPair::generate(KeySize::Rsa2048).expect("an RSA key"));
 
 /// The key as GitHub hands it out: PKCS#1, which is PKCS#8 without its fixed-size wrapper.
 pub fn app_key_pem() -> String {
@@ -93,7 +94,9 @@ pub fn authenticate(world: &World, credential: &Credential) -> Outcome<Caller> {
         }
         Credential::Personal(token) => world.user_with_token(token),
     };
-    account.map(Caller::Account).ok_or_else(|| Refusal::new(401, "Bad credentials"))
+    account
+        .map(Caller::Account)
+        .ok_or_else(|| Refusal::new(401, "Bad credentials"))
 }
 
 fn check_jwt(jwt: &str) -> Outcome<()> {

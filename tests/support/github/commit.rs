@@ -86,7 +86,11 @@ impl Commit {
 }
 
 /// The edited tree, and whether it is empty.
-fn apply(git: &Repository, base: Option<Tree<'_>>, edits: Vec<(&str, &Edit)>) -> Result<(Oid, bool), git2::Error> {
+fn apply(
+    git: &Repository,
+    base: Option<Tree<'_>>,
+    edits: Vec<(&str, &Edit)>,
+) -> Result<(Oid, bool), git2::Error> {
     let mut tree = git.treebuilder(base.as_ref())?;
     let mut folders = BTreeMap::<_, Vec<_>>::new();
     for (path, edit) in edits {
@@ -102,7 +106,9 @@ fn apply(git: &Repository, base: Option<Tree<'_>>, edits: Vec<(&str, &Edit)>) ->
         }
     }
     for (folder, edits) in folders {
-        let base = tree.get(folder)?.and_then(|entry| git.find_tree(entry.id()).ok());
+        let base = tree
+            .get(folder)?
+            .and_then(|entry| git.find_tree(entry.id()).ok());
         match apply(git, base, edits)? {
             (_, true) => tree.remove(folder)?,
             (subtree, false) => _ = tree.insert(folder, subtree, FileMode::Tree.into())?,

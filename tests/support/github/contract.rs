@@ -36,7 +36,11 @@ pub struct Contract {
 
 impl Contract {
     pub fn new() -> Self {
-        Self { descriptions: DESCRIPTIONS.as_ref(), violations: Mutex::default(), validated: AtomicUsize::default() }
+        Self {
+            descriptions: DESCRIPTIONS.as_ref(),
+            violations: Mutex::default(),
+            validated: AtomicUsize::default(),
+        }
     }
 
     pub fn is_active(&self) -> bool {
@@ -63,8 +67,14 @@ impl Contract {
         let Some(operation) = operation.filter(|at| rest.document.pointer(at).is_some()) else {
             return self.record(&subject, vec!["no such route".to_owned()]);
         };
-        self.record(&format!("query of {subject}"), rest.query_faults(&operation, request));
-        self.record(&format!("body of {subject}"), rest.body_faults(&operation, request));
+        self.record(
+            &format!("query of {subject}"),
+            rest.query_faults(&operation, request),
+        );
+        self.record(
+            &format!("body of {subject}"),
+            rest.body_faults(&operation, request),
+        );
         let subject = format!("{} reply to {subject}", reply.status);
         self.record(&subject, rest.reply_faults(&operation, reply));
     }
@@ -78,7 +88,10 @@ impl Contract {
             None => event.to_owned(),
         };
         let schema = format!("/webhooks/{name}/post/requestBody/{JSON_SCHEMA}");
-        self.record(&format!("webhook {name}"), webhooks.faults(&schema, payload));
+        self.record(
+            &format!("webhook {name}"),
+            webhooks.faults(&schema, payload),
+        );
     }
 
     fn record(&self, subject: &str, faults: Vec<String>) {
@@ -98,7 +111,10 @@ impl Description {
         let path = node_modules.join(format!("@octokit/{package}/generated/api.github.com.json"));
         let text = std::fs::read_to_string(&path)
             .unwrap_or_else(|error| panic!("GITHUB_OPENAPI: {}: {error}", path.display()));
-        Self { document: serde_json::from_str(&text).expect("an OpenAPI document"), compiled: Mutex::default() }
+        Self {
+            document: serde_json::from_str(&text).expect("an OpenAPI document"),
+            compiled: Mutex::default(),
+        }
     }
 
     fn at(&self, pointer: &str) -> &Value {
@@ -141,7 +157,10 @@ impl Description {
         }
         let mut faults = self.faults(&schema, &request.json);
         // The schemas are open, but GitHub ignores a misspelt field, which is worth knowing.
-        if let (Some(known), Some(sent)) = (self.at(&schema)["properties"].as_object(), request.json.as_object()) {
+        if let (Some(known), Some(sent)) = (
+            self.at(&schema)["properties"].as_object(),
+            request.json.as_object(),
+        ) {
             let unknown = sent.keys().filter(|field| !known.contains_key(*field));
             faults.extend(unknown.map(|field| format!("unknown field {field}")));
         }
@@ -154,7 +173,9 @@ impl Description {
         match reply.status {
             304 => return Vec::new(),
             // Any route can fail in ways that its description leaves out.
-            400.. if self.at(&schema).is_null() => schema = "/components/schemas/basic-error".into(),
+            400.. if self.at(&schema).is_null() => {
+                schema = "/components/schemas/basic-error".into()
+            }
             _ => {}
         }
         let body = serde_json::from_slice(&reply.body).unwrap_or_default();
@@ -166,13 +187,17 @@ impl Description {
             return vec!["not in GitHub's description".to_owned()];
         }
         let schema = self.follow(schema.to_owned());
-        let validator =
-            lock(&self.compiled).entry(schema.clone()).or_insert_with(|| Arc::new(self.compile(&schema))).clone();
+        let validator = lock(&self.compiled)
+            .entry(schema.clone())
+            .or_insert_with(|| Arc::new(self.compile(&schema)))
+            .clone();
         if validator.is_valid(value) {
             return Vec::new();
         }
         let errors = validator.iter_errors(value);
-        errors.map(|error| format!("at '{}': {}", error.instance_path(), error.masked())).collect()
+        errors
+            .map(|error| format!("at '{}': {}", error.instance_path(), error.masked()))
+            .collect()
     }
 
     fn compile(&self, pointer: &str) -> Validator {
@@ -190,7 +215,10 @@ impl Description {
         let fields = match schema {
             Value::Object(fields) => fields,
             Value::Array(items) => {
-                return items.iter().map(|item| self.translate(item, components)).collect();
+                return items
+                    .iter()
+                    .map(|item| self.translate(item, components))
+                    .collect();
             }
             scalar => return scalar.clone(),
         };

@@ -87,7 +87,11 @@ pub struct Reply {
 
 impl Reply {
     pub fn new(status: u16, content_type: &str, body: impl Into<Vec<u8>>) -> Self {
-        Self { status, headers: vec![("content-type", content_type.to_owned())], body: body.into() }
+        Self {
+            status,
+            headers: vec![("content-type", content_type.to_owned())],
+            body: body.into(),
+        }
     }
 
     pub fn json(status: u16, body: Value) -> Self {
@@ -160,7 +164,11 @@ impl From<Refusal> for String {
 
 /// Refuses with 422 unless the condition holds.
 pub fn require(condition: bool, message: &str) -> Outcome<()> {
-    if condition { Ok(()) } else { Err(Refusal::invalid(message)) }
+    if condition {
+        Ok(())
+    } else {
+        Err(Refusal::invalid(message))
+    }
 }
 
 /// An optional string field of a request body, of at most `limit` characters.
@@ -168,13 +176,16 @@ pub fn optional_text(body: &Value, field: &str, limit: usize) -> Outcome<Option<
     match &body[field] {
         Value::Null => Ok(None),
         Value::String(text) if text.chars().count() <= limit => Ok(Some(text.clone())),
-        Value::String(_) => Err(Refusal::invalid(format!("{field} is too long (maximum is {limit} characters)"))),
+        Value::String(_) => Err(Refusal::invalid(format!(
+            "{field} is too long (maximum is {limit} characters)"
+        ))),
         _ => Err(Refusal::invalid(format!("{field} is not a string"))),
     }
 }
 
 pub fn required_text(body: &Value, field: &str, limit: usize) -> Outcome<String> {
-    optional_text(body, field, limit)?.ok_or_else(|| Refusal::invalid(format!("\"{field}\" wasn't supplied")))
+    optional_text(body, field, limit)?
+        .ok_or_else(|| Refusal::invalid(format!("\"{field}\" wasn't supplied")))
 }
 
 /// The elements of a JSON array; none for anything else.

@@ -11,7 +11,9 @@ use serde_json::{Value, json};
 use super::commit::Commit;
 use super::exchange::Outcome;
 use super::server::Shared;
-use super::world::{APP_ID, CheckRun, DEFAULT_BRANCH, NewPull, ORGANISATION, PullId, RepoId, Review, UserId, World};
+use super::world::{
+    APP_ID, CheckRun, DEFAULT_BRANCH, NewPull, ORGANISATION, PullId, RepoId, Review, UserId, World,
+};
 
 #[derive(Clone)]
 pub struct Repo {
@@ -96,7 +98,9 @@ impl Repo {
         self.act(login, |world, user| {
             let serial = world.next_id();
             let store = &world[self.id].store;
-            let tip = store.branch(branch).or_else(|| store.branch(DEFAULT_BRANCH));
+            let tip = store
+                .branch(branch)
+                .or_else(|| store.branch(DEFAULT_BRANCH));
             let commit = commit.create(store, tip, login, serial);
             world.push_ref(self.id, user, &format!("refs/heads/{branch}"), Some(commit))?;
             Ok(commit)
@@ -105,12 +109,17 @@ impl Repo {
 
     /// Moves, creates or deletes a ref as a forced push would.
     pub fn set_ref(&self, login: &str, name: &str, target: Option<Oid>) -> Result<(), String> {
-        Ok(self.act(login, |world, user| world.push_ref(self.id, user, name, target))?)
+        Ok(self.act(login, |world, user| {
+            world.push_ref(self.id, user, name, target)
+        })?)
     }
 
     /// Moves a ref whatever the rulesets say. The organisation is recorded as the pusher.
     pub fn force_ref(&self, name: &str, target: Option<Oid>) {
-        let moved = self.shared.world().move_ref(self.id, ORGANISATION, name, target, None);
+        let moved = self
+            .shared
+            .world()
+            .move_ref(self.id, ORGANISATION, name, target, None);
         moved.expect("a writable ref");
     }
 
@@ -132,7 +141,8 @@ impl Repo {
     }
 
     pub fn mark_ready(&self, login: &str, number: u64) {
-        self.act_on(login, number, World::mark_ready).expect("a draft");
+        self.act_on(login, number, World::mark_ready)
+            .expect("a draft");
     }
 
     pub fn close(&self, login: &str, number: u64) {
@@ -140,11 +150,15 @@ impl Repo {
     }
 
     pub fn reopen(&self, login: &str, number: u64) {
-        self.act_on(login, number, World::reopen).expect("to reopen");
+        self.act_on(login, number, World::reopen)
+            .expect("to reopen");
     }
 
     pub fn retarget(&self, login: &str, number: u64, base: &str) {
-        self.act_on(login, number, |world, pull, user| world.retarget(pull, user, base)).expect("to retarget");
+        self.act_on(login, number, |world, pull, user| {
+            world.retarget(pull, user, base)
+        })
+        .expect("to retarget");
     }
 
     /// The true head, even while reads lag.
@@ -171,28 +185,41 @@ impl Repo {
     /// `event` is `APPROVE`, `REQUEST_CHANGES` or `COMMENT`. Returns the review's id.
     pub fn review(&self, login: &str, number: u64, event: &str, body: &str) -> u64 {
         let review = json!({ "event": event, "body": body });
-        self.act_on(login, number, |world, pull, user| world.submit_review(pull, user, &review))
-            .expect("an acceptable review")
+        self.act_on(login, number, |world, pull, user| {
+            world.submit_review(pull, user, &review)
+        })
+        .expect("an acceptable review")
     }
 
     pub fn dismiss(&self, login: &str, number: u64, id: u64) {
-        self.act_on(login, number, |world, pull, user| world.dismiss_review(pull, user, id)).expect("to dismiss");
+        self.act_on(login, number, |world, pull, user| {
+            world.dismiss_review(pull, user, id)
+        })
+        .expect("to dismiss");
     }
 
     pub fn edit_review(&self, login: &str, number: u64, id: u64, body: &str) {
-        self.act_on(login, number, |world, pull, user| world.edit_review(pull, user, id, body)).expect("to edit");
+        self.act_on(login, number, |world, pull, user| {
+            world.edit_review(pull, user, id, body)
+        })
+        .expect("to edit");
     }
 
     /// Rewrites a review's `commit_id` without any event, as GitHub has been seen to do.
     pub fn move_review_commit(&self, number: u64, id: u64, commit: Oid) {
         let pull = self.pull(number);
-        self.shared.world()[pull].review_mut(id).expect("a review").commit = commit;
+        self.shared.world()[pull]
+            .review_mut(id)
+            .expect("a review")
+            .commit = commit;
     }
 
     /// `method` is `merge`, `squash` or `rebase`. Returns the base's new tip.
     pub fn merge(&self, login: &str, number: u64, method: &str) -> Result<Oid, String> {
         let how = json!({ "merge_method": method });
-        self.act_on(login, number, |world, pull, user| world.merge(pull, user, &how))
+        self.act_on(login, number, |world, pull, user| {
+            world.merge(pull, user, &how)
+        })
     }
 
     /// Puts the pull request in a merge group, and returns the group's head.
@@ -204,35 +231,52 @@ impl Repo {
     /// Presses Re-run on the App's latest run.
     pub fn rerun(&self, login: &str, number: u64) {
         let run = self.check(number).expect("a check run");
-        self.act(login, |world, user| world.announce_check_run(self.id, user, &run, None));
+        self.act(login, |world, user| {
+            world.announce_check_run(self.id, user, &run, None)
+        });
     }
 
     /// Presses "Re-run all checks".
     pub fn rerun_suite(&self, login: &str, number: u64) {
         let run = self.check(number).expect("a check run");
-        self.act(login, |world, user| world.announce_check_suite(self.id, user, &run));
+        self.act(login, |world, user| {
+            world.announce_check_suite(self.id, user, &run)
+        });
     }
 
     pub fn press(&self, login: &str, number: u64, identifier: &str) {
         let run = self.check(number).expect("a check run");
-        let offered = run.actions.iter().any(|action| action.identifier == identifier);
+        let offered = run
+            .actions
+            .iter()
+            .any(|action| action.identifier == identifier);
         assert!(offered, "no button {identifier} among {:?}", run.actions);
-        self.act(login, |world, user| world.announce_check_run(self.id, user, &run, Some(identifier)));
+        self.act(login, |world, user| {
+            world.announce_check_run(self.id, user, &run, Some(identifier))
+        });
     }
 
     /// Reports a completed run as the App behind `bot`.
     pub fn post_check(&self, bot: &str, commit: Oid, name: &str, conclusion: &str) {
         let run = json!({ "name": name, "head_sha": commit.to_string(), "conclusion": conclusion });
-        self.act(bot, |world, user| world.create_check_run(self.id, user, &run)).expect("a valid check run");
+        self.act(bot, |world, user| {
+            world.create_check_run(self.id, user, &run)
+        })
+        .expect("a valid check run");
     }
 
     pub fn comment_on_commit(&self, login: &str, commit: Oid, body: &str) -> u64 {
-        self.act(login, |world, user| world.comment_on_commit(self.id, user, commit, body).id)
+        self.act(login, |world, user| {
+            world.comment_on_commit(self.id, user, commit, body).id
+        })
     }
 
     /// Every App's runs on a commit, oldest first.
     pub fn check_runs(&self, commit: Oid) -> Vec<CheckRun> {
-        self.shared.world()[self.id].runs_on(commit).cloned().collect()
+        self.shared.world()[self.id]
+            .runs_on(commit)
+            .cloned()
+            .collect()
     }
 
     /// The App's latest run on the head.
@@ -250,7 +294,11 @@ impl Repo {
 
     pub fn requested_teams(&self, number: u64) -> Vec<String> {
         let pull = self.pull(number);
-        self.shared.world()[pull].requested_teams.iter().cloned().collect()
+        self.shared.world()[pull]
+            .requested_teams
+            .iter()
+            .cloned()
+            .collect()
     }
 
     pub fn labels(&self, number: u64) -> Vec<String> {

@@ -72,7 +72,11 @@ impl Server {
         });
         let router = Router::new().fallback(accept).with_state(shared.clone());
         runtime.spawn(axum::serve(PromptListener(listener), router).into_future());
-        Self { shared, runtime: Some(runtime), _folder: folder }
+        Self {
+            shared,
+            runtime: Some(runtime),
+            _folder: folder,
+        }
     }
 }
 
@@ -116,7 +120,11 @@ async fn serve(shared: Arc<Shared>, request: Request) -> Option<Reply> {
 }
 
 /// The outer `None` means that the interceptor panicked.
-async fn ask_interceptor(shared: &Shared, request: &Request, credential: &Credential) -> Option<Option<Fault>> {
+async fn ask_interceptor(
+    shared: &Shared,
+    request: &Request,
+    credential: &Credential,
+) -> Option<Option<Fault>> {
     let Some(interceptor) = lock(&shared.interceptor).clone() else {
         return Some(None);
     };
@@ -145,9 +153,11 @@ fn answer(
     let (is_rest, holder) = (is_rest(request), credential.quota_holder());
     let admitted = match fault {
         Some(Fault::Status(status)) => Err(failure(status)),
-        Some(Fault::RateLimit { status, retry_after, exhausted_for }) => {
-            Err(rate_limited(status, retry_after, exhausted_for))
-        }
+        Some(Fault::RateLimit {
+            status,
+            retry_after,
+            exhausted_for,
+        }) => Err(rate_limited(status, retry_after, exhausted_for)),
         _ => match &mut *lock(&shared.traffic) {
             traffic if traffic.enforced && is_rest => traffic.quota(holder).admit(request),
             _ => Ok(()),

@@ -19,7 +19,8 @@ const PUSH: &str = "git-receive-pack";
 const FETCH_CAPABILITIES: &str = "multi_ack thin-pack side-band side-band-64k ofs-delta shallow \
     deepen-since deepen-not deepen-relative no-progress include-tag multi_ack_detailed \
     allow-tip-sha1-in-want allow-reachable-sha1-in-want no-done filter object-format=sha1";
-const PUSH_CAPABILITIES: &str = "report-status delete-refs side-band-64k quiet ofs-delta object-format=sha1";
+const PUSH_CAPABILITIES: &str =
+    "report-status delete-refs side-band-64k quiet ofs-delta object-format=sha1";
 const FLUSH: &[u8] = b"0000";
 
 pub fn handles(request: &Request) -> bool {
@@ -46,7 +47,11 @@ pub fn answer(shared: &Shared, request: &Request, credential: &Credential) -> Re
 
 fn serve(shared: &Shared, request: &Request, credential: &Credential) -> Outcome<Reply> {
     let (name, endpoint) = parse_path(&request.path).ok_or_else(Refusal::not_found)?;
-    let service = match (request.method.as_str(), endpoint, request.parameter("service")) {
+    let service = match (
+        request.method.as_str(),
+        endpoint,
+        request.parameter("service"),
+    ) {
         ("GET", "info/refs", Some(service @ (FETCH | PUSH))) => service,
         ("POST", FETCH | PUSH, _) => endpoint,
         _ => return Err(Refusal::new(403, "Only the smart protocol is served")),
@@ -55,28 +60,47 @@ fn serve(shared: &Shared, request: &Request, credential: &Credential) -> Outcome
     let (repo, user) = authorise(&world, name, service, credential)?;
     if request.method == "GET" {
         let content_type = format!("application/x-{service}-advertisement");
-        return Ok(Reply::new(200, &content_type, advertise(&world[repo].store, service)));
+        return Ok(Reply::new(
+            200,
+            &content_type,
+            advertise(&world[repo].store, service),
+        ));
     }
     let path = world[repo].store.path().to_owned();
     drop(world);
 
     let body = match request.header("content-encoding") {
-        Some("gzip" | "x-gzip") => run(Command::new("gzip").arg("-dc"), &request.body).stdout.into(),
+        Some("gzip" | "x-gzip") => run(Command::new("gzip").arg("-dc"), &request.body)
+            .stdout
+            .into(),
         _ => request.body.clone(),
     };
     let result = match service {
         FETCH => git(&path, &["upload-pack", "--stateless-rpc", "."], &body).stdout,
         _ => receive(shared, repo, user, &path, &body)?,
     };
-    Ok(Reply::new(200, &format!("application/x-{service}-result"), result))
+    Ok(Reply::new(
+        200,
+        &format!("application/x-{service}-result"),
+        result,
+    ))
 }
 
-fn authorise(world: &World, name: &str, service: &str, credential: &Credential) -> Outcome<(RepoId, UserId)> {
+fn authorise(
+    world: &World,
+    name: &str,
+    service: &str,
+    credential: &Credential,
+) -> Outcome<(RepoId, UserId)> {
     let Caller::Account(user) = authenticate(world, credential)? else {
         return Err(Refusal::new(401, "Authentication required"));
     };
     let repo = world.visible_repository(name, user)?;
-    let needed = if service == PUSH { Access::Write } else { Access::Read };
+    let needed = if service == PUSH {
+        Access::Write
+    } else {
+        Access::Read
+    };
     if world.contents_access(repo, user) < Some(needed) {
         let message = format!("Permission to {name}.git denied to {}.", world[user].login);
         return Err(Refusal::new(403, message));
@@ -89,7 +113,11 @@ fn advertise(store: &Store, service: &str) -> Vec<u8> {
     let mut capabilities = PUSH_CAPABILITIES.to_owned();
     if service == FETCH {
         capabilities = format!("{FETCH_CAPABILITIES} symref=HEAD:refs/heads/{DEFAULT_BRANCH}");
-        refs.extend(store.branch(DEFAULT_BRANCH).map(|tip| ("HEAD".to_owned(), tip)));
+        refs.extend(
+            store
+                .branch(DEFAULT_BRANCH)
+                .map(|tip| ("HEAD".to_owned(), tip)),
+        );
     }
     for (name, target) in store.refs() {
         if service == PUSH && name.starts_with("refs/pull/") {
@@ -137,10 +165,20 @@ fn parse_push(mut body: &[u8]) -> Option<Push<'_>> {
             _ => return None,
         }
     }
-    Some(Push { updates, side_band, pack: &body[FLUSH.len()..] })
+    Some(Push {
+        updates,
+        side_band,
+        pack: &body[FLUSH.len()..],
+    })
 }
 
-fn receive(shared: &Shared, repo: RepoId, user: UserId, path: &Path, body: &[u8]) -> Outcome<Vec<u8>> {
+fn receive(
+    shared: &Shared,
+    repo: RepoId,
+    user: UserId,
+    path: &Path,
+    body: &[u8],
+) -> Outcome<Vec<u8>> {
     let push = parse_push(body).ok_or_else(|| Refusal::new(400, "Malformed push"))?;
     // Before a large push, git probes its credentials with an empty one.
     if push.updates.is_empty() {
@@ -148,16 +186,26 @@ fn receive(shared: &Shared, repo: RepoId, user: UserId, path: &Path, body: &[u8]
     }
     let unpacked = unpack(path, push.pack);
     let mut remarks = unpacked.clone().err().unwrap_or_default();
-    let mut report = packet(if unpacked.is_ok() { "unpack ok\n" } else { "unpack failed\n" });
+    let mut report = packet(if unpacked.is_ok() {
+        "unpack ok\n"
+    } else {
+        "unpack failed\n"
+    });
     let mut world = shared.world();
     for (name, old, new) in push.updates {
         // A pushing client was never shown the refs of pull requests.
-        let current = world[repo].store.target(name).filter(|_| !name.starts_with("refs/pull/"));
+        let current = world[repo]
+            .store
+            .target(name)
+            .filter(|_| !name.starts_with("refs/pull/"));
         let refusal = match current {
             _ if unpacked.is_err() => Some("unpacker error".to_owned()),
             Some(at) if current != old => Some(format!("cannot lock ref '{name}': is at {at}")),
             None if current != old => Some(format!("cannot lock ref '{name}': it is gone")),
-            _ => world.push_ref(repo, user, name, new).err().map(String::from),
+            _ => world
+                .push_ref(repo, user, name, new)
+                .err()
+                .map(String::from),
         };
         report.extend(match refusal {
             None => packet(format!("ok {name}\n")),
@@ -183,9 +231,17 @@ fn unpack(path: &Path, pack: &[u8]) -> Result<(), String> {
         0 => return Ok(()),
         // Git's own threshold: many small packs slow down every later read.
         1..100 => git(path, &["unpack-objects", "-q", "--strict"], pack),
-        _ => git(path, &["index-pack", "--stdin", "--fix-thin", "--strict"], pack),
+        _ => git(
+            path,
+            &["index-pack", "--stdin", "--fix-thin", "--strict"],
+            pack,
+        ),
     };
-    if output.status.success() { Ok(()) } else { Err(String::from_utf8_lossy(&output.stderr).into_owned()) }
+    if output.status.success() {
+        Ok(())
+    } else {
+        Err(String::from_utf8_lossy(&output.stderr).into_owned())
+    }
 }
 
 fn packet(data: impl AsRef<[u8]>) -> Vec<u8> {
@@ -195,13 +251,18 @@ fn packet(data: impl AsRef<[u8]>) -> Vec<u8> {
 
 fn band(number: u8, data: &[u8]) -> Vec<u8> {
     let chunks = data.chunks(65_000);
-    chunks.flat_map(|chunk| packet([&[number], chunk].concat())).collect()
+    chunks
+        .flat_map(|chunk| packet([&[number], chunk].concat()))
+        .collect()
 }
 
 fn git(repository: &Path, arguments: &[&str], input: &[u8]) -> Output {
     let mut command = Command::new("git");
     // An empty environment also hides the user's configuration, which git finds through HOME.
-    command.env_clear().env("GIT_CONFIG_NOSYSTEM", "1").env("GIT_DIR", ".");
+    command
+        .env_clear()
+        .env("GIT_CONFIG_NOSYSTEM", "1")
+        .env("GIT_DIR", ".");
     for setting in [
         "uploadpack.allowAnySHA1InWant=true",
         "uploadpack.allowFilter=true",
@@ -216,7 +277,10 @@ fn git(repository: &Path, arguments: &[&str], input: &[u8]) -> Output {
 }
 
 fn run(command: &mut Command, input: &[u8]) -> Output {
-    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
     let mut child = command.spawn().expect("git and gzip on the PATH");
     let mut stdin = child.stdin.take().expect("a pipe");
     std::thread::scope(|scope| {

@@ -32,7 +32,11 @@ impl Listener for PromptListener {
 pub struct PromptStream(TcpStream);
 
 impl AsyncRead for PromptStream {
-    fn poll_read(mut self: Pin<&mut Self>, context: &mut Context<'_>, buffer: &mut ReadBuf<'_>) -> Poll<Result<()>> {
+    fn poll_read(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+        buffer: &mut ReadBuf<'_>,
+    ) -> Poll<Result<()>> {
         // The kernel keeps switching this off again.
         #[cfg(target_os = "linux")]
         let _ = self.0.set_quickack(true);
@@ -41,7 +45,11 @@ impl AsyncRead for PromptStream {
 }
 
 impl AsyncWrite for PromptStream {
-    fn poll_write(mut self: Pin<&mut Self>, context: &mut Context<'_>, bytes: &[u8]) -> Poll<Result<usize>> {
+    fn poll_write(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+        bytes: &[u8],
+    ) -> Poll<Result<usize>> {
         Pin::new(&mut self.0).poll_write(context, bytes)
     }
 

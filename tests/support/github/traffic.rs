@@ -44,7 +44,11 @@ pub enum Fault {
     /// Waits, then takes effect, even if the client has given up by then.
     Stall(Duration),
     /// Refuses this one request with a rate limit's headers. Both periods are in seconds.
-    RateLimit { status: u16, retry_after: Option<u64>, exhausted_for: Option<u64> },
+    RateLimit {
+        status: u16,
+        retry_after: Option<u64>,
+        exhausted_for: Option<u64>,
+    },
 }
 
 pub fn rate_limited(status: u16, retry_after: Option<u64>, exhausted_for: Option<u64>) -> Reply {
@@ -106,13 +110,22 @@ impl Quota {
         self.points.retain(|spent| *spent > now - MINUTE);
         self.creations.retain(|created| *created > now - HOUR);
         let points = if request.method == "GET" { 1 } else { 5 };
-        let creates =
-            request.method == "POST" && request.path.starts_with("/repos/") && !request.path.contains("/check-runs");
+        let creates = request.method == "POST"
+            && request.path.starts_with("/repos/")
+            && !request.path.contains("/check-runs");
 
         let mut wait = i64::from(self.in_flight > CONCURRENT_REQUESTS);
-        wait = wait.max(wait_for_room(&self.points, POINTS_A_MINUTE - points, MINUTE));
+        wait = wait.max(wait_for_room(
+            &self.points,
+            POINTS_A_MINUTE - points,
+            MINUTE,
+        ));
         if creates {
-            wait = wait.max(wait_for_room(&self.creations, CREATIONS_A_MINUTE - 1, MINUTE));
+            wait = wait.max(wait_for_room(
+                &self.creations,
+                CREATIONS_A_MINUTE - 1,
+                MINUTE,
+            ));
             wait = wait.max(wait_for_room(&self.creations, CREATIONS_AN_HOUR - 1, HOUR));
         }
         if wait > 0 {
@@ -130,7 +143,10 @@ impl Quota {
         for (name, value) in [
             ("x-ratelimit-limit", HOURLY_REQUESTS.to_string()),
             ("x-ratelimit-used", used.to_string()),
-            ("x-ratelimit-remaining", (HOURLY_REQUESTS - used).to_string()),
+            (
+                "x-ratelimit-remaining",
+                (HOURLY_REQUESTS - used).to_string(),
+            ),
             ("x-ratelimit-reset", self.resets_at.to_string()),
             ("x-ratelimit-resource", "core".to_owned()),
         ] {

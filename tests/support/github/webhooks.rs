@@ -104,7 +104,9 @@ impl Outbox {
             signature: format!("sha256={}", hex::encode(mac.finalize().into_bytes())),
         };
         match (self.delivery, &self.url) {
-            (Delivery::Immediate, Some(url)) => _ = self.queue.send(Job::Send(url.clone(), webhook.into())),
+            (Delivery::Immediate, Some(url)) => {
+                _ = self.queue.send(Job::Send(url.clone(), webhook.into()))
+            }
             (Delivery::Hold, _) => self.held.push(webhook),
             _ => {}
         }
@@ -134,7 +136,11 @@ impl Courier {
             .timeout(Duration::from_secs(10))
             .build()
             .expect("an HTTP client");
-        Self { client, runtime: Handle::current(), sent: Arc::default() }
+        Self {
+            client,
+            runtime: Handle::current(),
+            sent: Arc::default(),
+        }
     }
 
     pub fn sent(&self) -> Vec<(Webhook, u16)> {

@@ -4,7 +4,9 @@ use serde_json::{Value, json};
 
 use super::super::auth::CLIENT_ID;
 use super::super::exchange::percent_encode;
-use super::super::world::{APP_BOT, APP_ID, App, GHOST, INSTALLATION_ID, Kind, ORGANISATION, UserId, World};
+use super::super::world::{
+    APP_BOT, APP_ID, App, GHOST, INSTALLATION_ID, Kind, ORGANISATION, UserId, World,
+};
 use super::{FOUNDED, joined, node_id, with_links};
 
 impl World {
@@ -25,7 +27,11 @@ impl World {
     }
 
     pub fn nullable_user_json(&self, id: UserId) -> Value {
-        if self[id].deleted { Value::Null } else { self.user_json(id) }
+        if self[id].deleted {
+            Value::Null
+        } else {
+            self.user_json(id)
+        }
     }
 
     pub fn profile_json(&self, id: UserId) -> Value {
@@ -47,7 +53,11 @@ impl World {
     }
 
     pub fn association(&self, user: UserId) -> &'static str {
-        if self[user].deleted || self[user].kind == Kind::Bot { "NONE" } else { "MEMBER" }
+        if self[user].deleted || self[user].kind == Kind::Bot {
+            "NONE"
+        } else {
+            "MEMBER"
+        }
     }
 
     pub fn organisation_json(&self) -> Value {
@@ -63,13 +73,20 @@ impl World {
 
     pub fn team_json(&self, slug: &str) -> Value {
         let id = self.teams[slug].id;
-        let url = format!("{}/orgs/{}/teams/{slug}", self.url, self[ORGANISATION].login);
+        let url = format!(
+            "{}/orgs/{}/teams/{slug}",
+            self.url, self[ORGANISATION].login
+        );
         let team = json!({
             "id": id, "node_id": node_id("T", id), "name": slug, "slug": slug, "url": url,
             "description": null, "privacy": "closed", "permission": "push", "parent": null,
             "type": "organization",
         });
-        with_links(team, &url, "html= members=/members{/member} repositories=/repos")
+        with_links(
+            team,
+            &url,
+            "html= members=/members{/member} repositories=/repos",
+        )
     }
 
     /// The App behind a bot account.
@@ -97,7 +114,8 @@ impl World {
     pub fn installation_json(&self, app: &App) -> Value {
         let login = &self[ORGANISATION].login;
         // The description wants an account that is a user and an enterprise at once.
-        let enterprise = json!({ "name": login, "slug": login, "created_at": FOUNDED, "updated_at": FOUNDED });
+        let enterprise =
+            json!({ "name": login, "slug": login, "created_at": FOUNDED, "updated_at": FOUNDED });
         let installation = json!({
             "id": INSTALLATION_ID, "app_id": APP_ID, "app_slug": app.slug(),
             "account": joined(self.user_json(ORGANISATION), enterprise),

@@ -50,7 +50,8 @@ impl World {
     /// The open pull requests with this head. GitHub leaves out those from forks.
     fn pulls_at_json(&self, repo: RepoId, head: Oid) -> Value {
         let end = |branch: &str, commit: Oid| {
-            let repo = json!({ "id": repo.number(), "name": self[repo].name, "url": self.api_url(repo) });
+            let repo =
+                json!({ "id": repo.number(), "name": self[repo].name, "url": self.api_url(repo) });
             json!({ "ref": branch, "sha": commit.to_string(), "repo": repo })
         };
         let describe = |id: PullId| {

@@ -4,12 +4,19 @@ use git2::Oid;
 use serde_json::{Value, json};
 
 use super::super::world::{
-    Activity, CheckRun, CommitComment, DEFAULT_BRANCH, INSTALLATION_ID, ORGANISATION, PullId, RepoId, UserId, World,
+    Activity, CheckRun, CommitComment, DEFAULT_BRANCH, INSTALLATION_ID, ORGANISATION, PullId,
+    RepoId, UserId, World,
 };
 use super::{node_id, sha};
 
 impl World {
-    fn announce(&mut self, event: &str, repo: Option<RepoId>, sender: UserId, payload: impl FnOnce(&World) -> Value) {
+    fn announce(
+        &mut self,
+        event: &str,
+        repo: Option<RepoId>,
+        sender: UserId,
+        payload: impl FnOnce(&World) -> Value,
+    ) {
         let is_subscribed = self.app.as_ref().is_some_and(|app| app.receives(event));
         let is_in_fork = repo.is_some_and(|repo| self[repo].owner != ORGANISATION);
         if !is_subscribed || is_in_fork || !self.outbox.wants_payloads() {
@@ -21,7 +28,8 @@ impl World {
         }
         payload["organization"] = self.organisation_json();
         payload["sender"] = self.user_json(sender);
-        payload["installation"] = json!({ "id": INSTALLATION_ID, "node_id": node_id("I", INSTALLATION_ID) });
+        payload["installation"] =
+            json!({ "id": INSTALLATION_ID, "node_id": node_id("I", INSTALLATION_ID) });
         self.outbox.post(event, &payload);
     }
 
@@ -49,11 +57,17 @@ impl World {
         self.announce("push", Some(repo), push.actor, |world| {
             let store = &world[repo].store;
             // A tag may point at a tag object, or at something that is no commit at all.
-            let head = push.after.and_then(|after| store.resolve(&after.to_string()));
+            let head = push
+                .after
+                .and_then(|after| store.resolve(&after.to_string()));
             let known = push.before.or_else(|| store.branch(DEFAULT_BRANCH));
             let commits = head.map_or(Vec::new(), |head| store.commits_between(known, head));
             let describe = |commit: Oid| world.short_commit_json(repo, commit);
-            let commits: Value = commits.into_iter().take(COMMIT_LIMIT).map(describe).collect();
+            let commits: Value = commits
+                .into_iter()
+                .take(COMMIT_LIMIT)
+                .map(describe)
+                .collect();
             let (before, after) = (sha(push.before), sha(push.after));
             json!({
                 "ref": push.name, "before": before, "after": after, "base_ref": null,
@@ -67,7 +81,13 @@ impl World {
     }
 
     /// A press of one of the run's own buttons, or else of Re-run.
-    pub fn announce_check_run(&mut self, repo: RepoId, sender: UserId, run: &CheckRun, button: Option<&str>) {
+    pub fn announce_check_run(
+        &mut self,
+        repo: RepoId,
+        sender: UserId,
+        run: &CheckRun,
+        button: Option<&str>,
+    ) {
         self.announce("check_run", Some(repo), sender, |world| {
             let mut event = match button {
                 Some(identifier) => json!({

@@ -42,7 +42,11 @@ impl World {
 
     pub fn pull_json(&self, id: PullId, head: Oid) -> Value {
         let pull = &self[id];
-        let comments: usize = pull.reviews.iter().map(|review| review.comments.len()).sum();
+        let comments: usize = pull
+            .reviews
+            .iter()
+            .map(|review| review.comments.len())
+            .sum();
         let details = json!({
             "merged": pull.merge.is_some(),
             "merged_by": pull.merge.as_ref().map(|merge| self.user_json(merge.by)),
@@ -51,7 +55,10 @@ impl World {
             "comments": 0, "review_comments": comments,
             "maintainer_can_modify": pull.head_repo != id.repo,
         });
-        joined(self.listed_pull_json(id, head), joined(details, json!(self.size(id, head))))
+        joined(
+            self.listed_pull_json(id, head),
+            joined(details, json!(self.size(id, head))),
+        )
     }
 
     fn pull_links(&self, pull: PullId, head: Oid) -> Value {
@@ -61,10 +68,19 @@ impl World {
             "review_comment_url": format!("{api}/pulls/comments{{/number}}"),
         });
         let links = with_links(links, &url, "commits review_comments=/comments");
-        let links = with_links(links, &format!("{api}/issues/{}", pull.number), "issue= comments");
-        let mut links = with_links(links, &self.pull_page(pull), "html= diff=.diff patch=.patch");
+        let links = with_links(
+            links,
+            &format!("{api}/issues/{}", pull.number),
+            "issue= comments",
+        );
+        let mut links = with_links(
+            links,
+            &self.pull_page(pull),
+            "html= diff=.diff patch=.patch",
+        );
         links["_links"] = json!({ "self": { "href": url } });
-        for name in "html issue comments review_comments review_comment commits statuses".split(' ') {
+        for name in "html issue comments review_comments review_comment commits statuses".split(' ')
+        {
             links["_links"][name] = json!({ "href": links[format!("{name}_url")] });
         }
         links
@@ -81,14 +97,22 @@ impl World {
 
     /// The users and the teams.
     pub fn requested_reviewers_json(&self, pull: PullId) -> (Value, Value) {
-        let users = self[pull].requested_users.iter().map(|user| self.user_json(*user));
-        let teams = self[pull].requested_teams.iter().map(|slug| self.team_json(slug));
+        let users = self[pull]
+            .requested_users
+            .iter()
+            .map(|user| self.user_json(*user));
+        let teams = self[pull]
+            .requested_teams
+            .iter()
+            .map(|slug| self.team_json(slug));
         (users.collect(), teams.collect())
     }
 
     pub fn labels_json(&self, pull: PullId) -> Vec<Value> {
         let label = |name: &String| {
-            let id = name.bytes().fold(0u32, |id, byte| id.wrapping_mul(31).wrapping_add(byte.into()));
+            let id = name.bytes().fold(0u32, |id, byte| {
+                id.wrapping_mul(31).wrapping_add(byte.into())
+            });
             json!({
                 "id": id, "node_id": node_id("LA", id), "name": name, "description": "",
                 "url": format!("{}/labels/{}", self.api_url(pull.repo), percent_encode(name)),
@@ -120,7 +144,10 @@ impl World {
 
     /// The fields that a review and its comments share.
     fn remark_json(&self, pull: PullId, review: &Review, anchor: &str) -> Value {
-        let (page, url) = (format!("{}#{anchor}", self.pull_page(pull)), self.pull_url(pull));
+        let (page, url) = (
+            format!("{}#{anchor}", self.pull_page(pull)),
+            self.pull_url(pull),
+        );
         json!({
             "user": self.nullable_user_json(review.author),
             "author_association": self.association(review.author),
@@ -137,10 +164,18 @@ impl World {
         if review.state != "PENDING" {
             fields["submitted_at"] = timestamp(review.submitted_at).into();
         }
-        joined(fields, self.remark_json(pull, review, &format!("pullrequestreview-{}", review.id)))
+        joined(
+            fields,
+            self.remark_json(pull, review, &format!("pullrequestreview-{}", review.id)),
+        )
     }
 
-    pub fn inline_comment_json(&self, pull: PullId, review: &Review, comment: &InlineComment) -> Value {
+    pub fn inline_comment_json(
+        &self,
+        pull: PullId,
+        review: &Review,
+        comment: &InlineComment,
+    ) -> Value {
         let url = format!("{}/pulls/comments/{}", self.api_url(pull.repo), comment.id);
         let mut shared = self.remark_json(pull, review, &format!("discussion_r{}", comment.id));
         shared["_links"]["self"] = json!({ "href": url });

@@ -14,7 +14,8 @@ const LINKS: &str = "archive=/{archive_format}{/ref} assignees blobs=/git/blobs{
     subscribers subscription tags teams trees=/git/trees{/sha}";
 const ZEROS: &str = "forks forks_count open_issues open_issues_count size stargazers_count \
     watchers watchers_count network_count subscribers_count";
-const SWITCHED_OFF: &str = "has_issues has_projects has_wiki has_pages has_downloads has_discussions archived disabled";
+const SWITCHED_OFF: &str =
+    "has_issues has_projects has_wiki has_pages has_downloads has_discussions archived disabled";
 
 impl World {
     pub fn api_url(&self, repo: RepoId) -> String {
@@ -42,7 +43,11 @@ impl World {
         for feature in SWITCHED_OFF.split(' ') {
             fields[feature] = false.into();
         }
-        let fields = with_links(fields, &self.html_url(id), "html= svn= clone=.git git=.git ssh=.git");
+        let fields = with_links(
+            fields,
+            &self.html_url(id),
+            "html= svn= clone=.git git=.git ssh=.git",
+        );
         joined(with_links(fields, &url, LINKS), repo.settings.clone())
     }
 
@@ -56,7 +61,10 @@ impl World {
             let url = format!("{api}/{kind}/{id}");
             json!({ "sha": id.to_string(), "url": url })
         };
-        let parents: Vec<_> = commit.parent_ids().map(|parent| link("commits", parent)).collect();
+        let parents: Vec<_> = commit
+            .parent_ids()
+            .map(|parent| link("commits", parent))
+            .collect();
         joined(
             link("commits", id),
             json!({

@@ -20,7 +20,9 @@ pub fn signing_keys(world: &mut World, ask: &Ask<'_>) -> Outcome<Reply> {
 }
 
 fn team<'a>(world: &'a World, ask: &Ask<'_>) -> Outcome<&'a Team> {
-    let is_ours = world[ORGANISATION].login.eq_ignore_ascii_case(ask.segment("org"));
+    let is_ours = world[ORGANISATION]
+        .login
+        .eq_ignore_ascii_case(ask.segment("org"));
     let team = world.teams.get(&ask.segment("team_slug").to_lowercase());
     team.filter(|_| is_ours).ok_or_else(Refusal::not_found)
 }
@@ -35,18 +37,25 @@ pub fn membership(world: &mut World, ask: &Ask<'_>) -> Outcome<Reply> {
     let state = team(world, ask)?.members.get(&ask.named_user(world)?);
     let state = state.ok_or_else(Refusal::not_found)?;
     let url = format!("{}{}", world.url, ask.request.path);
-    Ok(Reply::ok(json!({ "url": url, "role": "member", "state": state })))
+    Ok(Reply::ok(
+        json!({ "url": url, "role": "member", "state": state }),
+    ))
 }
 
 pub fn permission(world: &mut World, ask: &Ask<'_>) -> Outcome<Reply> {
     let user = ask.named_user(world)?;
     // The App's access comes from its installation; it is no collaborator.
-    let role = match world.contents_access(ask.repo(), user).filter(|_| user != APP_BOT) {
+    let role = match world
+        .contents_access(ask.repo(), user)
+        .filter(|_| user != APP_BOT)
+    {
         Some(Access::Admin) => "admin",
         Some(Access::Write) => "write",
         Some(Access::Read) => "read",
         None => "none",
     };
     let user = joined(world.user_json(user), json!({ "role_name": role }));
-    Ok(Reply::ok(json!({ "permission": role, "role_name": role, "user": user })))
+    Ok(Reply::ok(
+        json!({ "permission": role, "role_name": role, "user": user }),
+    ))
 }

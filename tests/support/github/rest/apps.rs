@@ -4,7 +4,9 @@ use reqwest::Url;
 use serde_json::{Value, json};
 
 use super::super::auth::{CLIENT_ID, app_key_pem};
-use super::super::exchange::{Outcome, Refusal, Reply, Request, parse_form, require, required_text, strings};
+use super::super::exchange::{
+    Outcome, Refusal, Reply, Request, parse_form, require, required_text, strings,
+};
 use super::super::payloads::{joined, timestamp};
 use super::super::random_hex;
 use super::super::world::{APP_BOT, App, INSTALLATION_ID, ORGANISATION, World};
@@ -50,7 +52,9 @@ pub fn is_web_page(request: &Request) -> bool {
 pub fn web_page(world: &mut World, request: &Request) -> Reply {
     let path: Vec<_> = request.path.split('/').skip(1).collect();
     let outcome = match (request.method.as_str(), &path[..]) {
-        ("POST", ["organizations", org, "settings", "apps", "new"]) if *org == world[ORGANISATION].login => {
+        ("POST", ["organizations", org, "settings", "apps", "new"])
+            if *org == world[ORGANISATION].login =>
+        {
             accept_manifest(world, request)
         }
         ("GET", ["apps", slug, "installations", "new"]) => install(world, slug),
@@ -61,25 +65,38 @@ pub fn web_page(world: &mut World, request: &Request) -> Reply {
 
 fn accept_manifest(world: &mut World, request: &Request) -> Outcome<Reply> {
     let form = parse_form(&String::from_utf8_lossy(&request.body));
-    let field = |name: &str| form.iter().find(|(key, _)| key == name).map(|(_, value)| value.as_str());
+    let field = |name: &str| {
+        form.iter()
+            .find(|(key, _)| key == name)
+            .map(|(_, value)| value.as_str())
+    };
     let manifest: Value = serde_json::from_str(field("manifest").unwrap_or_default())
         .map_err(|_| Refusal::invalid("The manifest is not JSON"))?;
     let url = |value: &Value| Url::parse(value.as_str()?).ok();
     require(url(&manifest["url"]).is_some(), "\"url\" wasn't supplied")?;
     let redirect = url(&manifest["redirect_url"]);
-    let mut redirect = redirect.ok_or_else(|| Refusal::invalid("\"redirect_url\" wasn't supplied"))?;
+    let mut redirect =
+        redirect.ok_or_else(|| Refusal::invalid("\"redirect_url\" wasn't supplied"))?;
     let hook = &manifest["hook_attributes"];
     let app = App {
         name: required_text(&manifest, "name", 34)?,
-        permissions: joined(json!({ "metadata": "read" }), manifest["default_permissions"].clone()),
-        events: strings(&manifest["default_events"]).map(str::to_owned).collect(),
+        permissions: joined(
+            json!({ "metadata": "read" }),
+            manifest["default_permissions"].clone(),
+        ),
+        events: strings(&manifest["default_events"])
+            .map(str::to_owned)
+            .collect(),
         hook_url: url(&hook["url"]).filter(|_| hook["active"] != false),
         setup_url: url(&manifest["setup_url"]),
         installed: false,
     };
     for event in &app.events {
         let is_permitted = permission_for(event).is_none_or(|needed| app.access(needed).is_some());
-        require(is_permitted, &format!("Default events are not supported by permissions: {event}"))?;
+        require(
+            is_permitted,
+            &format!("Default events are not supported by permissions: {event}"),
+        )?;
     }
     let code = random_hex();
     redirect.query_pairs_mut().append_pair("code", &code);
@@ -106,7 +123,11 @@ fn install(world: &mut World, slug: &str) -> Outcome<Reply> {
     let app = app.ok_or_else(Refusal::not_found)?;
     app.installed = true;
     let Some(mut setup) = app.setup_url.clone() else {
-        return Ok(Reply::new(200, "text/plain", "Installed on every repository.\n"));
+        return Ok(Reply::new(
+            200,
+            "text/plain",
+            "Installed on every repository.\n",
+        ));
     };
     setup
         .query_pairs_mut()

@@ -54,7 +54,11 @@ impl<'a> Ask<'a> {
     }
 
     pub fn full_name(&self) -> Option<String> {
-        Some(format!("{}/{}", self.segments.get("owner")?, self.segments.get("repo")?))
+        Some(format!(
+            "{}/{}",
+            self.segments.get("owner")?,
+            self.segments.get("repo")?
+        ))
     }
 
     pub fn repo(&self) -> RepoId {
@@ -63,12 +67,20 @@ impl<'a> Ask<'a> {
 
     pub fn pull(&self, world: &World) -> Outcome<PullId> {
         let is_issue = self.segments.contains_key("issue_number");
-        let number = self.number(if is_issue { "issue_number" } else { "pull_number" })?;
-        world.find_pull(self.repo(), number).ok_or_else(Refusal::not_found)
+        let number = self.number(if is_issue {
+            "issue_number"
+        } else {
+            "pull_number"
+        })?;
+        world
+            .find_pull(self.repo(), number)
+            .ok_or_else(Refusal::not_found)
     }
 
     pub fn named_user(&self, world: &World) -> Outcome<UserId> {
-        world.find_user(self.segment("username")).ok_or_else(Refusal::not_found)
+        world
+            .find_user(self.segment("username"))
+            .ok_or_else(Refusal::not_found)
     }
 
     fn positive(&self, name: &str) -> Option<usize> {
@@ -81,16 +93,30 @@ impl<'a> Ask<'a> {
 
     /// One entry of a `Link` header: this request with one parameter changed.
     pub fn link(&self, relation: &str, name: &str, value: impl std::fmt::Display) -> String {
-        let mut url = format!("{}{}{}?", self.server_url, self.request.prefix, self.request.path);
-        for (key, kept) in self.request.parameters.iter().filter(|(key, _)| key != name) {
+        let mut url = format!(
+            "{}{}{}?",
+            self.server_url, self.request.prefix, self.request.path
+        );
+        for (key, kept) in self
+            .request
+            .parameters
+            .iter()
+            .filter(|(key, _)| key != name)
+        {
             url += &format!("{}={}&", percent_encode(key), percent_encode(kept));
         }
         format!("<{url}{name}={value}>; rel=\"{relation}\"")
     }
 
     /// Replies with the requested page of a list.
-    pub fn list<T>(&self, items: impl IntoIterator<Item = T>, render: impl Fn(T) -> Value) -> Outcome<Reply> {
-        self.page(items.into_iter().collect(), |page| page.into_iter().map(render).collect())
+    pub fn list<T>(
+        &self,
+        items: impl IntoIterator<Item = T>,
+        render: impl Fn(T) -> Value,
+    ) -> Outcome<Reply> {
+        self.page(items.into_iter().collect(), |page| {
+            page.into_iter().map(render).collect()
+        })
     }
 
     pub fn page<T>(&self, items: Vec<T>, render: impl FnOnce(Vec<T>) -> Value) -> Outcome<Reply> {
@@ -98,13 +124,26 @@ impl<'a> Ask<'a> {
         let last = items.len().div_ceil(size);
         let mut links = Vec::new();
         if page > 1 {
-            links.extend([self.link("prev", "page", page - 1), self.link("first", "page", 1)]);
+            links.extend([
+                self.link("prev", "page", page - 1),
+                self.link("first", "page", 1),
+            ]);
         }
         if page < last {
-            links.extend([self.link("next", "page", page + 1), self.link("last", "page", last)]);
+            links.extend([
+                self.link("next", "page", page + 1),
+                self.link("last", "page", last),
+            ]);
         }
-        let shown = items.into_iter().skip((page - 1).saturating_mul(size)).take(size);
+        let shown = items
+            .into_iter()
+            .skip((page - 1).saturating_mul(size))
+            .take(size);
         let reply = Reply::ok(render(shown.collect()));
-        Ok(if links.is_empty() { reply } else { reply.with("link", links.join(", ")) })
+        Ok(if links.is_empty() {
+            reply
+        } else {
+            reply.with("link", links.join(", "))
+        })
     }
 }

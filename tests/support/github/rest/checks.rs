@@ -20,7 +20,10 @@ pub fn list(world: &mut World, ask: &Ask<'_>) -> Outcome<Reply> {
         .collect();
     let total = runs.len();
     ask.page(runs, |page| {
-        let runs: Value = page.iter().map(|run| world.check_run_json(ask.repo(), run)).collect();
+        let runs: Value = page
+            .iter()
+            .map(|run| world.check_run_json(ask.repo(), run))
+            .collect();
         json!({ "total_count": total, "check_runs": runs })
     })
 }
@@ -47,7 +50,9 @@ fn written(world: &World, ask: &Ask<'_>, run: CheckRun) -> Value {
 
 pub fn annotations(world: &mut World, ask: &Ask<'_>) -> Outcome<Reply> {
     let run = world[ask.repo()].run(ask.number("check_run_id")?)?;
-    ask.list(&run.annotations, |annotation| world.annotation_json(ask.repo(), run, annotation))
+    ask.list(&run.annotations, |annotation| {
+        world.annotation_json(ask.repo(), run, annotation)
+    })
 }
 
 /// Open to people with write access as well, standing in for the Re-run button.
@@ -57,7 +62,10 @@ pub fn rerequest(world: &mut World, ask: &Ask<'_>) -> Outcome<Reply> {
         Kind::Bot => world.own_check_run(ask.repo(), ask.user, id)?,
         _ => world[ask.repo()].run(id)?.clone(),
     };
-    require(run.conclusion.is_some(), "This check run is not rerequestable")?;
+    require(
+        run.conclusion.is_some(),
+        "This check run is not rerequestable",
+    )?;
     if run.app_id == APP_ID {
         world.announce_check_run(ask.repo(), ask.user, &run, None);
     }

@@ -17,7 +17,9 @@ pub fn errors(world: &mut World, ask: &Ask<'_>) -> Outcome<Reply> {
         .ok_or_else(Refusal::not_found)?;
     let mut errors = Vec::new();
     for (line, source) in (1..).zip(String::from_utf8_lossy(&content).lines()) {
-        let words = source.split_whitespace().take_while(|word| !word.starts_with('#'));
+        let words = source
+            .split_whitespace()
+            .take_while(|word| !word.starts_with('#'));
         for (index, word) in words.enumerate() {
             let fault = match index {
                 0 => pattern_fault(word),
@@ -45,9 +47,13 @@ fn pattern_fault(pattern: &str) -> Option<&'static str> {
 
 fn owner_fault(world: &World, repo: RepoId, owner: &str) -> Option<&'static str> {
     let is_writer = |user| world.can_write(repo, user);
-    let is_known = match owner.strip_prefix('@').map(|name| (name, name.split_once('/'))) {
+    let is_known = match owner
+        .strip_prefix('@')
+        .map(|name| (name, name.split_once('/')))
+    {
         Some((_, Some((org, slug)))) => {
-            world[ORGANISATION].login.eq_ignore_ascii_case(org) && world.teams.contains_key(&slug.to_lowercase())
+            world[ORGANISATION].login.eq_ignore_ascii_case(org)
+                && world.teams.contains_key(&slug.to_lowercase())
         }
         Some((login, None)) => world.find_user(login).is_some_and(is_writer),
         None if owner.contains('@') => world.user_with_email(owner).is_some_and(is_writer),

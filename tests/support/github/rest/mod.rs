@@ -39,7 +39,10 @@ pub fn answer(shared: &Arc<Shared>, request: &Request, credential: &Credential) 
 
 fn dispatch(shared: &Arc<Shared>, request: &Request, credential: &Credential) -> Outcome<Reply> {
     if request.header("user-agent").is_none() {
-        return Err(Refusal::new(403, "Please make sure your request has a User-Agent header"));
+        return Err(Refusal::new(
+            403,
+            "Please make sure your request has a User-Agent header",
+        ));
     }
     let (route, segments) = routes::find(request).ok_or_else(Refusal::not_found)?;
     let mut world = shared.world();
@@ -81,9 +84,19 @@ fn admit(world: &World, guard: Guard, caller: Caller, ask: &mut Ask<'_>) -> Outc
         if world.installed_app().and_then(|app| app.access(permission)) < Some(app_needs) {
             return Err(Refusal::new(403, "Resource not accessible by integration"));
         }
-    } else if ask.repo.is_some_and(|repo| world.contents_access(repo, ask.user) < Some(person_needs)) {
-        let rights = if person_needs == Access::Admin { "admin" } else { "push" };
-        return Err(Refusal::new(403, format!("Must have {rights} access to the repository.")));
+    } else if ask
+        .repo
+        .is_some_and(|repo| world.contents_access(repo, ask.user) < Some(person_needs))
+    {
+        let rights = if person_needs == Access::Admin {
+            "admin"
+        } else {
+            "push"
+        };
+        return Err(Refusal::new(
+            403,
+            format!("Must have {rights} access to the repository."),
+        ));
     }
     Ok(())
 }
@@ -91,8 +104,16 @@ fn admit(world: &World, guard: Guard, caller: Caller, ask: &mut Ask<'_>) -> Outc
 fn conditional(request: &Request, mut reply: Reply) -> Reply {
     // As on GitHub, the tag covers only this page: a full one is unchanged when the next appears.
     let tag = format!("\"{}\"", hex::encode(Sha256::digest(&reply.body)));
-    if request.header("if-none-match").is_some_and(|known| known.contains(&tag)) {
-        reply = Reply { status: 304, ..Reply::default() };
+    if request
+        .header("if-none-match")
+        .is_some_and(|known| known.contains(&tag))
+    {
+        reply = Reply {
+            status: 304,
+            ..Reply::default()
+        };
     }
-    reply.with("etag", format!("W/{tag}")).with("cache-control", "private, max-age=60, s-maxage=60")
+    reply
+        .with("etag", format!("W/{tag}"))
+        .with("cache-control", "private, max-age=60, s-maxage=60")
 }

@@ -2,7 +2,9 @@
 
 use serde_json::json;
 
-use super::super::exchange::{Outcome, Refusal, Reply, elements, optional_text, require, required_text};
+use super::super::exchange::{
+    Outcome, Refusal, Reply, elements, optional_text, require, required_text,
+};
 use super::super::world::{BODY_LIMIT, NewPull, PullId, World};
 use super::ask::Ask;
 use super::repositories::named_commit;
@@ -10,7 +12,9 @@ use super::repositories::named_commit;
 const TITLE_LIMIT: usize = 256;
 
 fn listed(world: &World, ask: &Ask<'_>, pulls: Vec<PullId>) -> Outcome<Reply> {
-    ask.list(pulls, |pull| world.listed_pull_json(pull, world[pull].shown_head()))
+    ask.list(pulls, |pull| {
+        world.listed_pull_json(pull, world[pull].shown_head())
+    })
 }
 
 pub fn list(world: &mut World, ask: &Ask<'_>) -> Outcome<Reply> {
@@ -48,7 +52,10 @@ pub fn create(world: &mut World, ask: &Ask<'_>) -> Outcome<Reply> {
     let repo = ask.repo();
     let head = required_text(ask.body, "head", usize::MAX)?;
     let (head_repo, head_branch) = match head.split_once(':') {
-        Some((owner, branch)) => (world.find_repository(&format!("{owner}/{}", world[repo].name)), branch),
+        Some((owner, branch)) => (
+            world.find_repository(&format!("{owner}/{}", world[repo].name)),
+            branch,
+        ),
         None => (Some(repo), head.as_str()),
     };
     let new = NewPull {
@@ -87,7 +94,11 @@ pub fn update(world: &mut World, ask: &Ask<'_>) -> Outcome<Reply> {
     }
     if !changes.is_empty() {
         world[pull].touch();
-        world.announce_pull(pull, ask.user, json!({ "action": "edited", "changes": changes }));
+        world.announce_pull(
+            pull,
+            ask.user,
+            json!({ "action": "edited", "changes": changes }),
+        );
     }
     get(world, ask)
 }
@@ -96,7 +107,9 @@ pub fn commits(world: &mut World, ask: &Ask<'_>) -> Outcome<Reply> {
     let pull = ask.pull(world)?;
     let store = &world[pull.repo].store;
     let commits = store.commits_between(Some(world.base_tip(pull)), world[pull].shown_head());
-    ask.list(commits.into_iter().take(250), |commit| world.commit_json(pull.repo, commit))
+    ask.list(commits.into_iter().take(250), |commit| {
+        world.commit_json(pull.repo, commit)
+    })
 }
 
 pub fn files(world: &mut World, ask: &Ask<'_>) -> Outcome<Reply> {
@@ -110,7 +123,10 @@ pub fn update_branch(world: &mut World, ask: &Ask<'_>) -> Outcome<Reply> {
     let pull = ask.pull(world)?;
     let expected = ask.body["expected_head_sha"].as_str();
     let is_current = expected.is_none_or(|sha| sha == world[pull].head.to_string());
-    require(is_current, "expected head sha didn't match current head ref.")?;
+    require(
+        is_current,
+        "expected head sha didn't match current head ref.",
+    )?;
     world.update_branch(pull, ask.user)?;
     let body = json!({ "message": "Updating pull request branch.", "url": world.pull_url(pull) });
     Ok(Reply::json(202, body))
@@ -131,7 +147,13 @@ pub fn add_labels(world: &mut World, ask: &Ask<'_>) -> Outcome<Reply> {
     let pull = ask.pull(world)?;
     let names = elements(ask.body.get("labels").unwrap_or(ask.body))
         .iter()
-        .map(|label| required_text(&json!({ "name": label.get("name").unwrap_or(label) }), "name", 50));
+        .map(|label| {
+            required_text(
+                &json!({ "name": label.get("name").unwrap_or(label) }),
+                "name",
+                50,
+            )
+        });
     let names = names.collect::<Outcome<Vec<_>>>()?;
     world[pull].labels.extend(names);
     world[pull].touch();

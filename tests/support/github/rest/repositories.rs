@@ -24,9 +24,16 @@ pub fn update(world: &mut World, ask: &Ask<'_>) -> Outcome<Reply> {
             *value = wanted.into();
         }
     }
-    let methods = ["allow_merge_commit", "allow_squash_merge", "allow_rebase_merge"];
+    let methods = [
+        "allow_merge_commit",
+        "allow_squash_merge",
+        "allow_rebase_merge",
+    ];
     let can_merge = methods.iter().any(|method| settings[method] == true);
-    require(can_merge, "Sorry, you need to allow at least one merge strategy.")?;
+    require(
+        can_merge,
+        "Sorry, you need to allow at least one merge strategy.",
+    )?;
     world[ask.repo()].settings = settings;
     get(world, ask)
 }
@@ -44,11 +51,17 @@ pub fn activity(world: &mut World, ask: &Ask<'_>) -> Outcome<Reply> {
         entries.reverse();
     }
     if let Some(cursor) = ask.query("after") {
-        let seen = entries.iter().position(|entry| entry.id.to_string() == cursor);
+        let seen = entries
+            .iter()
+            .position(|entry| entry.id.to_string() == cursor);
         entries.drain(..=seen.ok_or_else(|| Refusal::invalid("Invalid cursor"))?);
     }
     let (page, rest) = entries.split_at(entries.len().min(ask.page_size()));
-    let reply = Reply::ok(page.iter().map(|entry| world.activity_json(entry)).collect());
+    let reply = Reply::ok(
+        page.iter()
+            .map(|entry| world.activity_json(entry))
+            .collect(),
+    );
     Ok(match page.last().filter(|_| !rest.is_empty()) {
         Some(last) => reply.with("link", ask.link("next", "after", last.id)),
         None => reply,
@@ -64,7 +77,9 @@ fn without(ruleset: &Value, fields: &[&str]) -> Value {
 
 /// The list holds only summaries; a ruleset's content takes a request of its own.
 pub fn rulesets(world: &mut World, ask: &Ask<'_>) -> Outcome<Reply> {
-    ask.list(&world[ask.repo()].rulesets, |ruleset| without(ruleset, &["bypass_actors", "conditions", "rules"]))
+    ask.list(&world[ask.repo()].rulesets, |ruleset| {
+        without(ruleset, &["bypass_actors", "conditions", "rules"])
+    })
 }
 
 pub fn ruleset(world: &mut World, ask: &Ask<'_>) -> Outcome<Reply> {
@@ -110,14 +125,17 @@ pub fn named_commit(world: &World, ask: &Ask<'_>, segment: &str) -> Outcome<Oid>
 pub fn commit_comments(world: &mut World, ask: &Ask<'_>) -> Outcome<Reply> {
     let commit = named_commit(world, ask, "commit_sha")?;
     let comments = world[ask.repo()].commit_comments.iter();
-    ask.list(comments.filter(|comment| comment.commit == commit), |comment| {
-        world.commit_comment_json(ask.repo(), comment)
-    })
+    ask.list(
+        comments.filter(|comment| comment.commit == commit),
+        |comment| world.commit_comment_json(ask.repo(), comment),
+    )
 }
 
 pub fn comment_on_commit(world: &mut World, ask: &Ask<'_>) -> Outcome<Reply> {
     let commit = named_commit(world, ask, "commit_sha")?;
     let body = required_text(ask.body, "body", BODY_LIMIT)?;
     let comment = world.comment_on_commit(ask.repo(), ask.user, commit, &body);
-    Ok(Reply::created(world.commit_comment_json(ask.repo(), &comment)))
+    Ok(Reply::created(
+        world.commit_comment_json(ask.repo(), &comment),
+    ))
 }

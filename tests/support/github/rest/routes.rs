@@ -86,9 +86,18 @@ const ROUTES: &[(&str, &str, Guard, Handler)] = &[
 
 pub fn find(request: &Request) -> Option<(Route, Segments)> {
     let path: Vec<_> = request.path.split('/').collect();
-    let mut candidates = ROUTES.iter().filter(|(method, ..)| *method == request.method);
+    let mut candidates = ROUTES
+        .iter()
+        .filter(|(method, ..)| *method == request.method);
     candidates.find_map(|&(_, template, guard, handler)| {
-        Some((Route { template, guard, handler }, capture(template, &path)?))
+        Some((
+            Route {
+                template,
+                guard,
+                handler,
+            },
+            capture(template, &path)?,
+        ))
     })
 }
 
@@ -110,5 +119,6 @@ fn capture(template: &'static str, mut path: &[&str]) -> Option<Segments> {
         path = rest;
     }
     let decode = |(name, taken): (_, &[&str])| (name, percent_decode(&taken.join("/")));
-    path.is_empty().then(|| captured.into_iter().map(decode).collect())
+    path.is_empty()
+        .then(|| captured.into_iter().map(decode).collect())
 }

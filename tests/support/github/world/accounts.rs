@@ -106,7 +106,9 @@ impl App {
     }
 
     pub fn slug(&self) -> String {
-        let words = self.name.split(|letter: char| !letter.is_ascii_alphanumeric());
+        let words = self
+            .name
+            .split(|letter: char| !letter.is_ascii_alphanumeric());
         let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
         words.join("-").to_lowercase()
     }
@@ -140,7 +142,12 @@ impl World {
 
     /// The token and its expiry. It is long and dotted, like GitHub's current ones.
     pub fn issue_installation_token(&mut self) -> (String, i64) {
-        let token = format!("ghs_{APP_ID}_{}.{}.{}", random_hex(), random_hex(), random_hex());
+        let token = format!(
+            "ghs_{APP_ID}_{}.{}.{}",
+            random_hex(),
+            random_hex(),
+            random_hex()
+        );
         let expiry = now() + 3600;
         self.installation_tokens.insert(token.clone(), expiry);
         (token, expiry)
@@ -148,7 +155,11 @@ impl World {
 
     /// The App that a bot account belongs to.
     pub fn app_id_of(&self, user: UserId) -> Option<u64> {
-        let id = if user == APP_BOT { APP_ID } else { user.number() };
+        let id = if user == APP_BOT {
+            APP_ID
+        } else {
+            user.number()
+        };
         (self[user].kind == Kind::Bot).then_some(id)
     }
 
@@ -161,19 +172,28 @@ impl World {
     }
 
     pub fn delete_user(&mut self, user: UserId) {
-        let teams = self.teams.iter().filter(|(_, team)| team.members.contains_key(&user));
+        let teams = self
+            .teams
+            .iter()
+            .filter(|(_, team)| team.members.contains_key(&user));
         for slug in teams.map(|(slug, _)| slug.clone()).collect::<Vec<_>>() {
             self.set_membership(&slug, user, None);
         }
         self[user].deleted = true;
-        let pulls = self.repositories.iter_mut().flat_map(|repo| &mut repo.pulls);
+        let pulls = self
+            .repositories
+            .iter_mut()
+            .flat_map(|repo| &mut repo.pulls);
         for review in pulls.flat_map(|pull| &mut pull.reviews) {
             review.login.take_if(|_| review.author == user);
         }
     }
 
     fn living_user(&self, matches: impl Fn(&User) -> bool) -> Option<UserId> {
-        let position = self.users.iter().position(|user| !user.deleted && matches(user));
+        let position = self
+            .users
+            .iter()
+            .position(|user| !user.deleted && matches(user));
         position.map(UserId)
     }
 
@@ -182,7 +202,8 @@ impl World {
     }
 
     pub fn user(&self, login: &str) -> UserId {
-        self.find_user(login).unwrap_or_else(|| panic!("no user {login}"))
+        self.find_user(login)
+            .unwrap_or_else(|| panic!("no user {login}"))
     }
 
     pub fn user_with_token(&self, token: &str) -> Option<UserId> {
@@ -212,7 +233,10 @@ impl World {
     pub fn set_membership(&mut self, slug: &str, user: UserId, membership: Option<Membership>) {
         let id = self.teams.len() as u64 + 9000;
         let members = BTreeMap::new();
-        let team = self.teams.entry(slug.to_owned()).or_insert(Team { id, members });
+        let team = self
+            .teams
+            .entry(slug.to_owned())
+            .or_insert(Team { id, members });
         let was_member = team.includes(user);
         match membership {
             Some(membership) => team.members.insert(user, membership),

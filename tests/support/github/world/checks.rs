@@ -8,8 +8,15 @@ use super::super::now;
 use super::{RepoId, Repository, UserId, World};
 
 const OUTPUT_LIMIT: usize = 65_535;
-const CONCLUSIONS: [&str; 7] =
-    ["action_required", "cancelled", "failure", "neutral", "skipped", "success", "timed_out"];
+const CONCLUSIONS: [&str; 7] = [
+    "action_required",
+    "cancelled",
+    "failure",
+    "neutral",
+    "skipped",
+    "success",
+    "timed_out",
+];
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct CheckRun {
@@ -70,12 +77,18 @@ impl Repository {
 }
 
 impl World {
-    pub fn create_check_run(&mut self, repo: RepoId, author: UserId, fields: &Value) -> Outcome<CheckRun> {
+    pub fn create_check_run(
+        &mut self,
+        repo: RepoId,
+        author: UserId,
+        fields: &Value,
+    ) -> Outcome<CheckRun> {
         let not_an_app = || Refusal::new(403, "You must authenticate via a GitHub App.");
         let app_id = self.app_id_of(author).ok_or_else(not_an_app)?;
         let sha = required_text(fields, "head_sha", 40)?;
         let head = self[repo].store.find_sha(&sha);
-        let head = head.ok_or_else(|| Refusal::invalid(format!("No commit found for SHA: {sha}")))?;
+        let head =
+            head.ok_or_else(|| Refusal::invalid(format!("No commit found for SHA: {sha}")))?;
         let sibling = self[repo].runs_on(head).find(|run| run.app_id == app_id);
         let suite_id = sibling.map(|run| run.suite_id);
         let mut run = CheckRun {
@@ -105,11 +118,20 @@ impl World {
     pub fn own_check_run(&self, repo: RepoId, user: UserId, id: u64) -> Outcome<CheckRun> {
         match self[repo].run(id)? {
             run if run.author == user => Ok(run.clone()),
-            _ => Err(Refusal::new(403, "The check run belongs to another GitHub App")),
+            _ => Err(Refusal::new(
+                403,
+                "The check run belongs to another GitHub App",
+            )),
         }
     }
 
-    pub fn update_check_run(&mut self, repo: RepoId, user: UserId, id: u64, fields: &Value) -> Outcome<CheckRun> {
+    pub fn update_check_run(
+        &mut self,
+        repo: RepoId,
+        user: UserId,
+        id: u64,
+        fields: &Value,
+    ) -> Outcome<CheckRun> {
         // Working on a copy keeps a refused update from changing anything.
         let mut run = self.own_check_run(repo, user, id)?;
         run.apply(fields)?;
@@ -139,7 +161,10 @@ impl CheckRun {
     fn apply_state(&mut self, status: Option<String>, conclusion: Option<String>) -> Outcome<()> {
         match (status.as_deref(), conclusion) {
             (None | Some("queued" | "in_progress" | "completed"), Some(conclusion)) => {
-                require(CONCLUSIONS.contains(&&*conclusion), "conclusion is not a possible value")?;
+                require(
+                    CONCLUSIONS.contains(&&*conclusion),
+                    "conclusion is not a possible value",
+                )?;
                 self.status = "completed".to_owned();
                 self.conclusion = Some(conclusion);
                 self.completed_at = Some(now());
@@ -165,7 +190,10 @@ impl CheckRun {
             self.text = text;
         }
         let annotations = elements(&output["annotations"]);
-        require(annotations.len() <= 50, "No more than 50 annotations are allowed")?;
+        require(
+            annotations.len() <= 50,
+            "No more than 50 annotations are allowed",
+        )?;
         for fields in annotations {
             self.annotations.push(annotation(fields)?);
         }
@@ -200,10 +228,19 @@ fn annotation(fields: &Value) -> Outcome<Annotation> {
     };
     let is_known = matches!(&*annotation.level, "notice" | "warning" | "failure");
     require(is_known, "annotation_level is not a possible value")?;
-    require(annotation.message.len() <= BYTE_LIMIT, "message is over 64 KB")?;
-    require(annotation.start_line <= annotation.end_line, "end_line is before start_line")?;
+    require(
+        annotation.message.len() <= BYTE_LIMIT,
+        "message is over 64 KB",
+    )?;
+    require(
+        annotation.start_line <= annotation.end_line,
+        "end_line is before start_line",
+    )?;
     let has_columns = annotation.start_column.or(annotation.end_column).is_some();
     let is_one_line = annotation.start_line == annotation.end_line;
-    require(is_one_line || !has_columns, "Columns are allowed only within one line")?;
+    require(
+        is_one_line || !has_columns,
+        "Columns are allowed only within one line",
+    )?;
     Ok(annotation)
 }

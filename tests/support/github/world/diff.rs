@@ -47,7 +47,9 @@ fn describe(mut patch: Patch<'_>) -> Result<ChangedFile, git2::Error> {
     let text = String::from_utf8_lossy(&patch.to_buf()?).into_owned();
     let (_, additions, deletions) = patch.line_stats()?;
     let delta = patch.delta();
-    let path = |file: DiffFile<'_>| String::from_utf8_lossy(file.path_bytes().unwrap_or_default()).into_owned();
+    let path = |file: DiffFile<'_>| {
+        String::from_utf8_lossy(file.path_bytes().unwrap_or_default()).into_owned()
+    };
     let (status, side) = match delta.status() {
         Delta::Added => ("added", delta.new_file()),
         Delta::Deleted => ("removed", delta.old_file()),
@@ -61,7 +63,10 @@ fn describe(mut patch: Patch<'_>) -> Result<ChangedFile, git2::Error> {
         status,
         additions,
         deletions,
-        patch: text.find("\n@@").map_or("", |start| &text[start + 1..]).to_owned(),
+        patch: text
+            .find("\n@@")
+            .map_or("", |start| &text[start + 1..])
+            .to_owned(),
         hunks,
     })
 }

@@ -26,15 +26,29 @@ impl World {
 
         self.record_merge(pull, user, base, commit);
         self.finish(pull, user);
-        self.move_ref(pull.repo, user, &self[pull].base_ref(), Some(commit), Some("pr_merge"))?;
-        if self[pull.repo].settings["delete_branch_on_merge"] == true && self[pull].head_repo == pull.repo {
+        self.move_ref(
+            pull.repo,
+            user,
+            &self[pull].base_ref(),
+            Some(commit),
+            Some("pr_merge"),
+        )?;
+        if self[pull.repo].settings["delete_branch_on_merge"] == true
+            && self[pull].head_repo == pull.repo
+        {
             // A protected branch stays, and the merge stands.
             _ = self.move_head_branch(pull, user, None);
         }
         Ok(commit)
     }
 
-    fn check_mergeable(&self, pull: PullId, user: UserId, method: &str, sha: Option<&str>) -> Outcome<()> {
+    fn check_mergeable(
+        &self,
+        pull: PullId,
+        user: UserId,
+        method: &str,
+        sha: Option<&str>,
+    ) -> Outcome<()> {
         let setting = match method {
             "merge" => "allow_merge_commit",
             "squash" => "allow_squash_merge",
@@ -48,13 +62,22 @@ impl World {
         } else if self[pull].draft {
             (405, "Pull Request is still a draft".to_owned())
         } else if sha.is_some_and(|sha| sha != self[pull].head.to_string()) {
-            (409, "Head branch was modified. Review and try the merge again.".to_owned())
+            (
+                409,
+                "Head branch was modified. Review and try the merge again.".to_owned(),
+            )
         } else if self[pull.repo].settings[setting] != true {
-            (405, format!("The {method} method is not allowed on this repository."))
+            (
+                405,
+                format!("The {method} method is not allowed on this repository."),
+            )
         } else {
             match self.merge_violations(pull, user, method).join("\n\n") {
                 none if none.is_empty() => return Ok(()),
-                violations => (405, format!("Repository rule violations found\n\n{violations}")),
+                violations => (
+                    405,
+                    format!("Repository rule violations found\n\n{violations}"),
+                ),
             }
         };
         Err(Refusal::new(status, message))
@@ -66,15 +89,26 @@ impl World {
         let base = self.base_tip(id);
         let (author, parents, title, body) = match method {
             "rebase" => return store.rebase(base, pull.head, &signature(&self[user].login, now())),
-            "squash" => (pull.author, vec![base], format!("{} (#{number})", pull.title), ""),
+            "squash" => (
+                pull.author,
+                vec![base],
+                format!("{} (#{number})", pull.title),
+                "",
+            ),
             _ => {
                 let owner = &self[self[pull.head_repo].owner].login;
-                let title = format!("Merge pull request #{number} from {owner}/{}", pull.head_branch);
+                let title = format!(
+                    "Merge pull request #{number} from {owner}/{}",
+                    pull.head_branch
+                );
                 (user, vec![base, pull.head], title, pull.title.as_str())
             }
         };
         let title = how["commit_title"].as_str().unwrap_or(&title);
-        let message = format!("{title}\n\n{}", how["commit_message"].as_str().unwrap_or(body));
+        let message = format!(
+            "{title}\n\n{}",
+            how["commit_message"].as_str().unwrap_or(body)
+        );
         let author = signature(&self[author].login, now());
         let tree = store.merged_tree(base, pull.head)?;
         Some(store.create_commit(&author, &web_flow(), message.trim_end(), tree, &parents))
@@ -85,13 +119,20 @@ impl World {
         let mut commits = store.commits_between(Some(base), commit);
         commits.extend(store.commits_between(Some(base), self[pull].head));
         self[pull].base = base;
-        self[pull].merge = Some(Merge { by, commit, commits });
+        self[pull].merge = Some(Merge {
+            by,
+            commit,
+            commits,
+        });
     }
 
     /// The base's tip and the head, if `user` may bring the one into the other.
     fn ends_to_update(&self, pull: PullId, user: UserId) -> Outcome<(Oid, Oid)> {
         if !self.can_write(pull.repo, user) && !self.can_write(self[pull].head_repo, user) {
-            return Err(Refusal::new(403, "Must have write access to the head branch"));
+            return Err(Refusal::new(
+                403,
+                "Must have write access to the head branch",
+            ));
         }
         require(self[pull].is_open(), "The pull request is closed")?;
         let (base, head) = (self.base_tip(pull), self[pull].head);
@@ -109,7 +150,10 @@ impl World {
         let (base, head) = self.ends_to_update(pull, user)?;
         let store = &self[pull.repo].store;
         let tree = store.merged_tree(head, base).ok_or_else(conflict)?;
-        let message = format!("Merge branch '{}' into {}", self[pull].base_branch, self[pull].head_branch);
+        let message = format!(
+            "Merge branch '{}' into {}",
+            self[pull].base_branch, self[pull].head_branch
+        );
         let author = signature(&self[user].login, now());
         let commit = store.create_commit(&author, &web_flow(), &message, tree, &[head, base]);
         self.move_head_branch(pull, user, Some(commit))?;
@@ -119,14 +163,19 @@ impl World {
     pub fn rebase_branch(&mut self, pull: PullId, user: UserId) -> Outcome<Oid> {
         let (base, head) = self.ends_to_update(pull, user)?;
         let committer = signature(&self[user].login, now());
-        let commit = self[pull.repo].store.rebase(base, head, &committer).ok_or_else(conflict)?;
+        let commit = self[pull.repo]
+            .store
+            .rebase(base, head, &committer)
+            .ok_or_else(conflict)?;
         self.move_head_branch(pull, user, Some(commit))?;
         Ok(commit)
     }
 
     pub fn enqueue(&mut self, pull: PullId) -> Outcome<Oid> {
         let (base, author) = (self.base_tip(pull), self[pull].author);
-        let commit = self.merge_result(pull, author, "merge", &Value::Null).ok_or_else(conflict)?;
+        let commit = self
+            .merge_result(pull, author, "merge", &Value::Null)
+            .ok_or_else(conflict)?;
         let queue = format!("refs/heads/gh-readonly-queue/{}", self[pull].base_branch);
         let name = format!("{queue}/pr-{}-{base}", pull.number);
         self.move_ref(pull.repo, ORGANISATION, &name, Some(commit), None)?;

@@ -16,7 +16,8 @@ use std::ops::{Index, IndexMut};
 use std::path::{Path, PathBuf};
 
 pub use self::accounts::{
-    APP_BOT, APP_ID, Access, App, GHOST, INSTALLATION_ID, Kind, Membership, ORGANISATION, Team, User,
+    APP_BOT, APP_ID, Access, App, GHOST, INSTALLATION_ID, Kind, Membership, ORGANISATION, Team,
+    User,
 };
 pub use self::checks::{Action, Annotation, CheckRun};
 pub use self::diff::ChangedFile;

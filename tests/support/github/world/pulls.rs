@@ -89,13 +89,19 @@ impl World {
     /// The base as it is now, or as it was when the pull request closed.
     pub fn base_tip(&self, id: PullId) -> Oid {
         let pull = &self[id];
-        let tip = pull.is_open().then(|| self[id.repo].store.branch(&pull.base_branch));
+        let tip = pull
+            .is_open()
+            .then(|| self[id.repo].store.branch(&pull.base_branch));
         tip.flatten().unwrap_or(pull.base)
     }
 
     pub fn size(&self, pull: PullId, head: Oid) -> Size {
         let (store, base) = (&self[pull.repo].store, self.base_tip(pull));
-        if let Some((_, size)) = self[pull].size.get().filter(|(ends, _)| *ends == (base, head)) {
+        if let Some((_, size)) = self[pull]
+            .size
+            .get()
+            .filter(|(ends, _)| *ends == (base, head))
+        {
             return size;
         }
         let files = store.changed_files(base, head);
@@ -111,19 +117,27 @@ impl World {
 
     /// The base and head that an open pull request between these branches would have.
     fn ends(&self, repo: RepoId, base: &str, head_repo: RepoId, head: &str) -> Outcome<(Oid, Oid)> {
-        let duplicate = self
-            .open_pulls(repo)
-            .map(|pull| &self[pull])
-            .any(|pull| pull.head_repo == head_repo && pull.head_branch == head && pull.base_branch == base);
-        require(!duplicate, &format!("A pull request already exists for {head}."))?;
+        let duplicate = self.open_pulls(repo).map(|pull| &self[pull]).any(|pull| {
+            pull.head_repo == head_repo && pull.head_branch == head && pull.base_branch == base
+        });
+        require(
+            !duplicate,
+            &format!("A pull request already exists for {head}."),
+        )?;
         let tip = |repo: RepoId, branch: &str| {
             let missing = || Refusal::invalid(format!("The branch {branch} was not found"));
             self[repo].store.branch(branch).ok_or_else(missing)
         };
         let (base_tip, head_tip) = (tip(repo, base)?, tip(head_repo, head)?);
         let shared = self[repo].store.git.merge_base(base_tip, head_tip).ok();
-        require(shared.is_some(), &format!("{head} has no history in common with {base}"))?;
-        require(shared != Some(head_tip), &format!("No commits between {base} and {head}"))?;
+        require(
+            shared.is_some(),
+            &format!("{head} has no history in common with {base}"),
+        )?;
+        require(
+            shared != Some(head_tip),
+            &format!("No commits between {base} and {head}"),
+        )?;
         Ok((base_tip, head_tip))
     }
 
@@ -161,7 +175,9 @@ impl World {
 
     fn publish_head(&self, pull: PullId) {
         let name = format!("refs/pull/{}/head", pull.number);
-        let published = self[pull.repo].store.set(&name, Some(self[pull].shown_head()));
+        let published = self[pull.repo]
+            .store
+            .set(&name, Some(self[pull].shown_head()));
         published.expect("a writable ref");
     }
 
@@ -220,10 +236,21 @@ impl World {
         if pull.is_open() {
             return Ok(());
         }
-        require(pull.merge.is_none(), "A merged pull request cannot be reopened")?;
-        let (base, head) = self.ends(id.repo, &pull.base_branch, pull.head_repo, &pull.head_branch)?;
+        require(
+            pull.merge.is_none(),
+            "A merged pull request cannot be reopened",
+        )?;
+        let (base, head) = self.ends(
+            id.repo,
+            &pull.base_branch,
+            pull.head_repo,
+            &pull.head_branch,
+        )?;
         let only_grew = self[id.repo].store.contains(head, pull.head);
-        require(only_grew, "state cannot be changed. The branch was force-pushed or recreated.")?;
+        require(
+            only_grew,
+            "state cannot be changed. The branch was force-pushed or recreated.",
+        )?;
         let pull = &mut self[id];
         (pull.base, pull.head, pull.closed_at) = (base, head, None);
         pull.touch();
@@ -238,7 +265,10 @@ impl World {
         if pull.base_branch == branch {
             return Ok(());
         }
-        require(pull.is_open(), "Cannot change the base branch of a closed pull request.")?;
+        require(
+            pull.is_open(),
+            "Cannot change the base branch of a closed pull request.",
+        )?;
         let (base, _) = self.ends(id.repo, branch, pull.head_repo, &pull.head_branch)?;
         let was = json!({
             "ref": { "from": pull.base_branch }, "sha": { "from": pull.base.to_string() },
@@ -246,7 +276,11 @@ impl World {
         let pull = &mut self[id];
         (pull.base_branch, pull.base) = (branch.to_owned(), base);
         pull.touch();
-        self.announce_pull(id, user, json!({ "action": "edited", "changes": { "base": was } }));
+        self.announce_pull(
+            id,
+            user,
+            json!({ "action": "edited", "changes": { "base": was } }),
+        );
         Ok(())
     }
 }

@@ -19,7 +19,13 @@ pub struct Activity {
 
 impl World {
     /// A push. A refusal's first line is git's verdict on the ref; the reasons follow.
-    pub fn push_ref(&mut self, repo: RepoId, user: UserId, name: &str, new: Option<Oid>) -> Outcome<()> {
+    pub fn push_ref(
+        &mut self,
+        repo: RepoId,
+        user: UserId,
+        name: &str,
+        new: Option<Oid>,
+    ) -> Outcome<()> {
         if !self.can_write(repo, user) {
             return Err(Refusal::new(403, "permission denied"));
         }
@@ -27,9 +33,18 @@ impl World {
     }
 
     /// A push by someone whose access is settled.
-    pub(super) fn update_ref(&mut self, repo: RepoId, user: UserId, name: &str, new: Option<Oid>) -> Outcome<()> {
+    pub(super) fn update_ref(
+        &mut self,
+        repo: RepoId,
+        user: UserId,
+        name: &str,
+        new: Option<Oid>,
+    ) -> Outcome<()> {
         require(name.starts_with("refs/"), "funny refname")?;
-        require(!name.starts_with("refs/pull/"), "deny updating a hidden ref")?;
+        require(
+            !name.starts_with("refs/pull/"),
+            "deny updating a hidden ref",
+        )?;
         if let (Some(new), true) = (new, name.starts_with("refs/heads/")) {
             let is_commit = self[repo].store.git.find_commit(new).is_ok();
             require(is_commit, "missing necessary objects")?;
@@ -43,7 +58,10 @@ impl World {
             )));
         }
         let is_default = name.strip_prefix("refs/heads/") == Some(DEFAULT_BRANCH);
-        require(new.is_some() || !is_default, "refusing to delete the current branch")?;
+        require(
+            new.is_some() || !is_default,
+            "refusing to delete the current branch",
+        )?;
         self.move_ref(repo, user, name, new, None)
     }
 
@@ -61,14 +79,24 @@ impl World {
         if before == after {
             return Ok(());
         }
-        store.set(name, after).map_err(|error| Refusal::invalid(error.message()))?;
+        store
+            .set(name, after)
+            .map_err(|error| Refusal::invalid(error.message()))?;
         let kind = kind.unwrap_or_else(|| match (before, after) {
             (None, _) => "branch_creation",
             (_, None) => "branch_deletion",
             (Some(before), Some(after)) if store.contains(after, before) => "push",
             _ => "force_push",
         });
-        let activity = Activity { id: self.next_id(), name: name.to_owned(), before, after, kind, actor, at: now() };
+        let activity = Activity {
+            id: self.next_id(),
+            name: name.to_owned(),
+            before,
+            after,
+            kind,
+            actor,
+            at: now(),
+        };
         if name.starts_with("refs/heads/") || name.starts_with("refs/tags/") {
             self.announce_push(repo, &activity);
         }
@@ -98,7 +126,9 @@ impl World {
         let targeting = |pull: &PullId| self[*pull].base_branch == branch;
         let following: Vec<PullId> = self.open_pulls(repo).filter(targeting).collect();
         let arrived = match push.after {
-            Some(tip) if !following.is_empty() => self[repo].store.commits_between(push.before, tip),
+            Some(tip) if !following.is_empty() => {
+                self[repo].store.commits_between(push.before, tip)
+            }
             _ => Vec::new(),
         };
         for pull in following {

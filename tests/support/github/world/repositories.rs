@@ -32,9 +32,17 @@ pub struct CommitComment {
 }
 
 impl World {
-    pub fn create_repository(&mut self, owner: UserId, name: &str, parent: Option<RepoId>) -> RepoId {
+    pub fn create_repository(
+        &mut self,
+        owner: UserId,
+        name: &str,
+        parent: Option<RepoId>,
+    ) -> RepoId {
         let full_name = format!("{}/{name}", self[owner].login);
-        assert!(self.find_repository(&full_name).is_none(), "{full_name} already exists");
+        assert!(
+            self.find_repository(&full_name).is_none(),
+            "{full_name} already exists"
+        );
         let path = self.folder.join(format!("{full_name}.git"));
         let store = Store::create(&path, parent.map(|parent| &self[parent].store));
         self.repositories.push(Repository {
@@ -69,8 +77,20 @@ impl World {
             .ok_or_else(Refusal::not_found)
     }
 
-    pub fn comment_on_commit(&mut self, repo: RepoId, author: UserId, commit: Oid, body: &str) -> CommitComment {
-        let comment = CommitComment { id: self.next_id(), author, commit, body: body.to_owned(), created_at: now() };
+    pub fn comment_on_commit(
+        &mut self,
+        repo: RepoId,
+        author: UserId,
+        commit: Oid,
+        body: &str,
+    ) -> CommitComment {
+        let comment = CommitComment {
+            id: self.next_id(),
+            author,
+            commit,
+            body: body.to_owned(),
+            created_at: now(),
+        };
         self[repo].commit_comments.push(comment.clone());
         self.announce_commit_comment(repo, &comment);
         comment

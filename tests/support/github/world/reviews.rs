@@ -71,20 +71,33 @@ impl World {
         };
         if self[pull].author == user {
             require(state != "APPROVED", "Can not approve your own pull request")?;
-            require(state != "CHANGES_REQUESTED", "Can not request changes on your own pull request")?;
+            require(
+                state != "CHANGES_REQUESTED",
+                "Can not request changes on your own pull request",
+            )?;
         }
         let commit = match fields["commit_id"].as_str() {
             Some(sha) => self[pull.repo].store.find_sha(sha),
             None => Some(self[pull].head),
         };
-        let commit = commit.ok_or_else(|| Refusal::invalid("The commit is not part of the pull request"))?;
+        let commit =
+            commit.ok_or_else(|| Refusal::invalid("The commit is not part of the pull request"))?;
         let comments = self.inline_comments(pull, commit, elements(&fields["comments"]))?;
         let may_be_blank = matches!(state, "APPROVED" | "PENDING") || !comments.is_empty();
         require(may_be_blank || !body.is_empty(), "Body can not be blank")?;
 
         let id = self.next_id();
         let login = Some(self[user].login.clone());
-        self[pull].reviews.push(Review { id, login, state, body, commit, comments, author: user, submitted_at: now() });
+        self[pull].reviews.push(Review {
+            id,
+            login,
+            state,
+            body,
+            commit,
+            comments,
+            author: user,
+            submitted_at: now(),
+        });
         if state != "PENDING" {
             let mut teams = std::mem::take(&mut self[pull].requested_teams);
             teams.retain(|slug| !self.teams[slug].includes(user));
@@ -96,18 +109,31 @@ impl World {
         Ok(id)
     }
 
-    fn inline_comments(&mut self, pull: PullId, commit: Oid, comments: &[Value]) -> Outcome<Vec<InlineComment>> {
+    fn inline_comments(
+        &mut self,
+        pull: PullId,
+        commit: Oid,
+        comments: &[Value],
+    ) -> Outcome<Vec<InlineComment>> {
         if comments.is_empty() {
             return Ok(Vec::new());
         }
-        let files = self[pull.repo].store.changed_files(self.base_tip(pull), commit);
-        comments.iter().map(|fields| place_comment(self.next_id(), fields, &files)).collect()
+        let files = self[pull.repo]
+            .store
+            .changed_files(self.base_tip(pull), commit);
+        comments
+            .iter()
+            .map(|fields| place_comment(self.next_id(), fields, &files))
+            .collect()
     }
 
     /// Like an author, anyone with write access can rewrite a review, and it shows no trace.
     pub fn edit_review(&mut self, pull: PullId, user: UserId, id: u64, body: &str) -> Outcome<()> {
         if self[pull].review(id)?.author != user && !self.can_write(pull.repo, user) {
-            return Err(Refusal::new(403, "Must be the reviewer or have write access"));
+            return Err(Refusal::new(
+                403,
+                "Must be the reviewer or have write access",
+            ));
         }
         let was = std::mem::replace(&mut self[pull].review_mut(id)?.body, body.to_owned());
         if was != body {
@@ -119,12 +145,18 @@ impl World {
 
     pub fn dismiss_review(&mut self, pull: PullId, user: UserId, id: u64) -> Outcome<()> {
         if !self.can_write(pull.repo, user) {
-            return Err(Refusal::new(403, "Must have write access to dismiss a review"));
+            return Err(Refusal::new(
+                403,
+                "Must have write access to dismiss a review",
+            ));
         }
         let review = self[pull].review_mut(id)?;
         let is_verdict = matches!(review.state, "APPROVED" | "CHANGES_REQUESTED");
         let state = review.state.to_lowercase();
-        require(is_verdict, &format!("Can not dismiss a {state} pull request review"))?;
+        require(
+            is_verdict,
+            &format!("Can not dismiss a {state} pull request review"),
+        )?;
         review.state = "DISMISSED";
         self[pull].touch();
         self.announce_review(pull, user, id, json!({ "action": "dismissed" }));

@@ -25,7 +25,14 @@ impl World {
                 "source": self[repo].full_name, "bypass_actors": [], "rules": [],
             }),
         };
-        for field in ["name", "target", "enforcement", "bypass_actors", "conditions", "rules"] {
+        for field in [
+            "name",
+            "target",
+            "enforcement",
+            "bypass_actors",
+            "conditions",
+            "rules",
+        ] {
             if let Some(value) = fields.get(field) {
                 ruleset[field] = value.clone();
             }
@@ -36,7 +43,9 @@ impl World {
         require(is_known, "enforcement is not a possible value")?;
         let id = ruleset["id"].as_u64().expect("an id");
         let rulesets = &mut self[repo].rulesets;
-        let is_taken = rulesets.iter().any(|other| other["name"] == name && other["id"] != id);
+        let is_taken = rulesets
+            .iter()
+            .any(|other| other["name"] == name && other["id"] != id);
         require(!is_taken, "Name must be unique")?;
         match rulesets.iter_mut().find(|stored| stored["id"] == id) {
             Some(stored) => *stored = ruleset,
@@ -46,21 +55,44 @@ impl World {
     }
 
     pub fn ruleset(&self, repo: RepoId, id: u64) -> Outcome<&Value> {
-        let found = self[repo].rulesets.iter().find(|ruleset| ruleset["id"] == id);
+        let found = self[repo]
+            .rulesets
+            .iter()
+            .find(|ruleset| ruleset["id"] == id);
         found.ok_or_else(Refusal::not_found)
     }
 
     /// Each active rule on a ref, with its ruleset.
     pub fn rules_on(&self, repo: RepoId, name: &str) -> Vec<(&Value, &Value)> {
-        let rulesets = self[repo].rulesets.iter().filter(|ruleset| covers(ruleset, name));
-        rulesets.flat_map(|ruleset| elements(&ruleset["rules"]).iter().map(move |rule| (rule, ruleset))).collect()
+        let rulesets = self[repo]
+            .rulesets
+            .iter()
+            .filter(|ruleset| covers(ruleset, name));
+        rulesets
+            .flat_map(|ruleset| {
+                elements(&ruleset["rules"])
+                    .iter()
+                    .map(move |rule| (rule, ruleset))
+            })
+            .collect()
     }
 
-    fn rules_binding(&self, repo: RepoId, name: &str, user: UserId, route: Route) -> Vec<(&str, &Value)> {
+    fn rules_binding(
+        &self,
+        repo: RepoId,
+        name: &str,
+        user: UserId,
+        route: Route,
+    ) -> Vec<(&str, &Value)> {
         let rules = self.rules_on(repo, name).into_iter();
         rules
             .filter(|(_, ruleset)| !self.bypasses(ruleset, user, route))
-            .map(|(rule, _)| (rule["type"].as_str().unwrap_or_default(), &rule["parameters"]))
+            .map(|(rule, _)| {
+                (
+                    rule["type"].as_str().unwrap_or_default(),
+                    &rule["parameters"],
+                )
+            })
             .collect()
     }
 
@@ -73,14 +105,23 @@ impl World {
                 (Some("RepositoryRole"), Some(WRITE_ROLE)) => has(Access::Write),
                 (Some("Integration"), Some(id)) => self.app_id_of(user) == Some(id),
                 (Some("User"), Some(id)) => user.number() == id,
-                (Some("Team"), Some(id)) => self.teams.values().any(|team| team.id == id && team.includes(user)),
+                (Some("Team"), Some(id)) => self
+                    .teams
+                    .values()
+                    .any(|team| team.id == id && team.includes(user)),
                 _ => false,
             };
             is_them && (route == Route::PullRequest || actor["bypass_mode"] != "pull_request")
         })
     }
 
-    pub(super) fn push_violations(&self, repo: RepoId, user: UserId, name: &str, new: Option<Oid>) -> Vec<String> {
+    pub(super) fn push_violations(
+        &self,
+        repo: RepoId,
+        user: UserId,
+        name: &str,
+        new: Option<Oid>,
+    ) -> Vec<String> {
         let store = &self[repo].store;
         let old = store.target(name);
         let mut violations = Vec::new();
@@ -90,7 +131,9 @@ impl World {
                 ("creation", None, _) => "Cannot create ref due to creations being restricted.",
                 ("deletion", _, None) => "Cannot delete this protected ref.",
                 ("update", Some(_), Some(_)) => "Cannot update this protected ref.",
-                ("pull_request", Some(_), Some(_)) => "Changes must be made through a pull request.",
+                ("pull_request", Some(_), Some(_)) => {
+                    "Changes must be made through a pull request."
+                }
                 ("non_fast_forward", Some(old), Some(new)) if !store.contains(new, old) => {
                     "Cannot force-push to this branch."
                 }
@@ -110,10 +153,14 @@ impl World {
     pub(super) fn merge_violations(&self, pull: PullId, user: UserId, method: &str) -> Vec<String> {
         let (repo, head) = (pull.repo, self[pull].head);
         let mut violations = Vec::new();
-        for (rule, parameters) in self.rules_binding(repo, &self[pull].base_ref(), user, Route::PullRequest) {
+        for (rule, parameters) in
+            self.rules_binding(repo, &self[pull].base_ref(), user, Route::PullRequest)
+        {
             match rule {
                 "update" => violations.push("Cannot update this protected ref.".to_owned()),
-                "merge_queue" => violations.push("Changes must be made through the merge queue.".to_owned()),
+                "merge_queue" => {
+                    violations.push("Changes must be made through the merge queue.".to_owned())
+                }
                 "required_linear_history" if method == "merge" => {
                     violations.push("This branch must not contain merge commits.".to_owned());
                 }
@@ -123,14 +170,18 @@ impl World {
                         && !elements(&parameters["required_status_checks"]).is_empty()
                         && !self[repo].store.contains(head, self.base_tip(pull))
                     {
-                        violations.push("The head branch is not up to date with the base branch.".to_owned());
+                        violations.push(
+                            "The head branch is not up to date with the base branch.".to_owned(),
+                        );
                     }
                 }
                 "pull_request" => {
                     violations.extend(self.unmet_reviews(pull, parameters));
                     let allowed = &parameters["allowed_merge_methods"];
                     if allowed.is_array() && !strings(allowed).any(|name| name == method) {
-                        violations.push(format!("The {method} method is not allowed on this branch."));
+                        violations.push(format!(
+                            "The {method} method is not allowed on this branch."
+                        ));
                     }
                 }
                 _ => {}
@@ -143,8 +194,9 @@ impl World {
         let unmet = |required: &Value| {
             let name = required["context"].as_str()?;
             let app = required["integration_id"].as_u64();
-            let latest =
-                self[repo].runs_on(commit).rfind(|run| run.name == name && app.is_none_or(|app| app == run.app_id));
+            let latest = self[repo]
+                .runs_on(commit)
+                .rfind(|run| run.name == name && app.is_none_or(|app| app == run.app_id));
             let state = match latest.map(|run| run.conclusion.as_deref()) {
                 Some(Some("success" | "neutral" | "skipped")) => return None,
                 Some(Some(_)) => "failing",
@@ -153,7 +205,10 @@ impl World {
             };
             Some(format!("Required status check \"{name}\" is {state}."))
         };
-        elements(&parameters["required_status_checks"]).iter().filter_map(unmet).collect()
+        elements(&parameters["required_status_checks"])
+            .iter()
+            .filter_map(unmet)
+            .collect()
     }
 
     fn unmet_reviews(&self, pull: PullId, parameters: &Value) -> Option<String> {
@@ -162,15 +217,23 @@ impl World {
         if verdicts.values().any(|state| *state == "CHANGES_REQUESTED") {
             return Some("Changes were requested by a reviewer with write access.".to_owned());
         }
-        let approvals = verdicts.values().filter(|state| **state == "APPROVED").count();
+        let approvals = verdicts
+            .values()
+            .filter(|state| **state == "APPROVED")
+            .count();
         let needed = parameters["required_approving_review_count"].as_u64()?;
-        ((approvals as u64) < needed)
-            .then(|| format!("At least {needed} approving review is required by reviewers with write access."))
+        ((approvals as u64) < needed).then(|| {
+            format!(
+                "At least {needed} approving review is required by reviewers with write access."
+            )
+        })
     }
 
     pub(super) fn dismisses_stale_reviews(&self, pull: PullId) -> bool {
         let rules = self.rules_on(pull.repo, &self[pull].base_ref());
-        rules.iter().any(|(rule, _)| rule["parameters"]["dismiss_stale_reviews_on_push"] == true)
+        rules
+            .iter()
+            .any(|(rule, _)| rule["parameters"]["dismiss_stale_reviews_on_push"] == true)
     }
 }
 
@@ -187,7 +250,10 @@ fn covers(ruleset: &Value, name: &str) -> bool {
             _ => glob(pattern.as_bytes(), name.as_bytes()),
         })
     };
-    ruleset["enforcement"] == "active" && name.starts_with(namespace) && listed("include") && !listed("exclude")
+    ruleset["enforcement"] == "active"
+        && name.starts_with(namespace)
+        && listed("include")
+        && !listed("exclude")
 }
 
 /// `fnmatch` as GitHub uses it: only `**/` crosses a slash.
@@ -198,7 +264,9 @@ fn glob(pattern: &[u8], name: &[u8]) -> bool {
         [b'*', b'*', b'/', rest @ ..] => {
             glob(rest, name) || segment.is_some_and(|slash| glob(pattern, &name[slash + 1..]))
         }
-        [b'*', rest @ ..] => (0..=segment.unwrap_or(name.len())).any(|taken| glob(rest, &name[taken..])),
+        [b'*', rest @ ..] => {
+            (0..=segment.unwrap_or(name.len())).any(|taken| glob(rest, &name[taken..]))
+        }
         [literal, rest @ ..] => name.first() == Some(literal) && glob(rest, &name[1..]),
     }
 }

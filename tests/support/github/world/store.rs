@@ -24,7 +24,11 @@ pub struct Store {
 impl Store {
     pub fn create(path: &Path, parent: Option<&Store>) -> Self {
         let mut options = RepositoryInitOptions::new();
-        options.bare(true).external_template(false).initial_head(DEFAULT_BRANCH).expect("a valid name");
+        options
+            .bare(true)
+            .external_template(false)
+            .initial_head(DEFAULT_BRANCH)
+            .expect("a valid name");
         let git = Repository::init_opts(path, &options).expect("a new repository");
         let Some(parent) = parent else {
             return Self { git };
@@ -50,8 +54,9 @@ impl Store {
     /// Every ref, sorted by name.
     pub fn refs(&self) -> Vec<(String, Oid)> {
         let references = self.git.references().expect("readable refs").flatten();
-        let mut refs: Vec<_> =
-            references.filter_map(|found| Some((found.name().ok()?.to_owned(), found.target()?))).collect();
+        let mut refs: Vec<_> = references
+            .filter_map(|found| Some((found.name().ok()?.to_owned(), found.target()?)))
+            .collect();
         refs.sort();
         refs
     }
@@ -73,7 +78,14 @@ impl Store {
 
     /// The commit that a SHA, branch or tag names.
     pub fn resolve(&self, rev: &str) -> Option<Oid> {
-        Some(self.git.revparse_single(rev).ok()?.peel_to_commit().ok()?.id())
+        Some(
+            self.git
+                .revparse_single(rev)
+                .ok()?
+                .peel_to_commit()
+                .ok()?
+                .id(),
+        )
     }
 
     /// The commit that a full SHA names.
@@ -125,7 +137,9 @@ impl Store {
         let tree = self.git.find_tree(tree).expect("a known tree");
         let parents: Vec<_> = parents.iter().map(|parent| self.commit(*parent)).collect();
         let parents: Vec<_> = parents.iter().collect();
-        let commit = self.git.commit(None, author, committer, message, &tree, &parents);
+        let commit = self
+            .git
+            .commit(None, author, committer, message, &tree, &parents);
         commit.expect("a new commit")
     }
 
@@ -134,7 +148,9 @@ impl Store {
         if self.contains(theirs, ours) {
             return Some(self.commit(theirs).tree_id());
         }
-        let index = self.git.merge_commits(&self.commit(ours), &self.commit(theirs), None);
+        let index = self
+            .git
+            .merge_commits(&self.commit(ours), &self.commit(theirs), None);
         index.ok()?.write_tree_to(&self.git).ok()
     }
 
@@ -144,7 +160,9 @@ impl Store {
         for commit in self.commits_between(Some(base), head) {
             let commit = self.commit(commit);
             if commit.parent_count() == 1 {
-                let index = self.git.cherrypick_commit(&commit, &self.commit(tip), 0, None);
+                let index = self
+                    .git
+                    .cherrypick_commit(&commit, &self.commit(tip), 0, None);
                 let tree = index.ok()?.write_tree_to(&self.git).ok()?;
                 let message = String::from_utf8_lossy(commit.message_bytes());
                 tip = self.create_commit(&commit.author(), committer, &message, tree, &[tip]);
