@@ -340,9 +340,9 @@ fn approvals(subject: &Record, outcome: &Outcome) -> Vec<Endorsement> {
         };
         let signed = people::sign(login, statement);
         let key = Signature::verify(
-            &signed.signature,
+            signed.signature(),
             Namespace::Countersign,
-            signed.statement.to_string().as_bytes(),
+            signed.statement().to_string().as_bytes(),
         )
         .unwrap()
         .fingerprint();

@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Decision, DenialReason, Governance, Outcome, PullReview, Role, Signed, Target, Team};
+use super::{
+    Decision, DenialReason, Governance, Outcome, PullReview, Role, Signed, Statement, Target, Team,
+};
 use crate::crypto::{AllowedSigners, Digest, Namespace, Signature};
 use crate::rules::Tier;
 
@@ -25,7 +27,6 @@ pub struct Endorsement {
     /// The id of the review or commit comment that carried it.
     pub review: u64,
     pub account: Account,
-    #[serde(flatten)]
     pub signed: Signed,
     /// The key's fingerprint.
     pub key: String,
@@ -33,8 +34,14 @@ pub struct Endorsement {
 }
 
 impl Endorsement {
+    /// The statement's digest.
     pub fn id(&self) -> Digest {
-        self.signed.statement.id()
+        self.signed.id()
+    }
+
+    /// What was signed.
+    pub fn statement(&self) -> &Statement {
+        self.signed.statement()
     }
 
     /// Checks who signed, and takes the role's teams that they are on.
@@ -46,7 +53,7 @@ impl Endorsement {
         teams: &Teams,
     ) -> Result<Self, DenialReason> {
         let key = verified_key(&signed, account, governance.signers())?;
-        let listed = governance.teams_in(signed.statement.role);
+        let listed = governance.teams_in(signed.statement().role);
         Ok(Self {
             review,
             account: account.clone(),
@@ -70,7 +77,7 @@ impl Endorsement {
         outcome: &Outcome,
         governance: &Governance,
     ) -> Result<(), DenialReason> {
-        let statement = &self.signed.statement;
+        let statement = self.statement();
         require(
             statement.decision == Decision::Approve && statement.role != Role::Committee,
             DenialReason::WrongDecision,
@@ -100,7 +107,7 @@ impl Endorsement {
         number: u64,
         outcome: &Outcome,
     ) -> Result<(), DenialReason> {
-        let statement = &self.signed.statement;
+        let statement = self.statement();
         let Target::PullRequest {
             number: named,
             review,
@@ -127,7 +134,7 @@ impl Endorsement {
         change: Digest,
         governance: &Governance,
     ) -> Result<(), DenialReason> {
-        let statement = &self.signed.statement;
+        let statement = self.statement();
         require(
             statement.role == Role::Committee && statement.decision != Decision::Approve,
             DenialReason::WrongDecision,
@@ -160,13 +167,16 @@ pub(super) fn verified_key(
 ) -> Result<String, DenialReason> {
     require(!account.bot, DenialReason::Bot)?;
     require(
-        signed.statement.signer.eq_ignore_ascii_case(&account.login),
+        signed
+            .statement()
+            .signer
+            .eq_ignore_ascii_case(&account.login),
         DenialReason::WrongSigner,
     )?;
     let signature = Signature::verify(
-        &signed.signature,
+        signed.signature(),
         Namespace::Countersign,
-        signed.statement.to_string().as_bytes(),
+        signed.text().as_bytes(),
     );
     let signature = signature.map_err(|error| DenialReason::BadSignature(error.to_string()))?;
     require(
@@ -213,7 +223,7 @@ pub fn committee_endorsement(
         .ok_or(DenialReason::Unsigned)?
         .map_err(DenialReason::Malformed)?;
     require(
-        signed.statement.target == Target::Commit(commit.into()),
+        signed.statement().target == Target::Commit(commit.into()),
         DenialReason::WrongTarget,
     )?;
     let endorsement = Endorsement::new(comment.id, account, signed, before, teams)?;

@@ -11,6 +11,7 @@ mod policy;
 mod proposal;
 mod requirements;
 mod reviews;
+mod signed;
 mod statement;
 mod tally;
 
@@ -28,5 +29,6 @@ pub use policy::{ModelUse, Policy, Role, Team};
 pub use proposal::Proposal;
 pub use requirements::{Approvals, Requirement, requirements};
 pub use reviews::{Objection, PullReview, ReviewState, Withdrawal};
-pub use statement::{Decision, Signed, Statement, Target};
+pub use signed::Signed;
+pub use statement::{Decision, Statement, Target};
 pub use tally::{Involved, ReviewInputs, Tally};

@@ -16,7 +16,7 @@ pub struct Requirement {
 
 impl Requirement {
     fn is_filled_by(&self, approval: &Endorsement) -> bool {
-        approval.signed.statement.role == self.role
+        approval.statement().role == self.role
             && self.teams.iter().any(|team| approval.teams.contains(team))
     }
 }
@@ -60,13 +60,13 @@ impl Approvals {
         let needed = requirements(outcome, governance, outcome.tier());
         let (first, second): (Vec<_>, Vec<_>) = approvals
             .into_iter()
-            .partition(|approval| approval.signed.statement.role == Role::Appsec);
+            .partition(|approval| approval.statement().role == Role::Appsec);
         let (mut counted, mut uncounted) = (first.clone(), Vec::new());
         for approval in second {
             let followed = || {
                 first
                     .iter()
-                    .filter(|earlier| approval.signed.statement.follows.contains(&earlier.id()))
+                    .filter(|earlier| approval.statement().follows.contains(&earlier.id()))
             };
             let is_other_person = |earlier: &&Endorsement| {
                 earlier.account.id != approval.account.id && earlier.key != approval.key
@@ -77,7 +77,7 @@ impl Approvals {
                     .filter(|requirement| requirement.role == Role::Appsec)
             };
             // Putting a change in Tier 4 approves nothing, so it need not wait its turn.
-            if approval.signed.statement.tier() == Some(Tier::Four) {
+            if approval.statement().tier() == Some(Tier::Four) {
                 counted.push(approval);
             } else if !appsec_requirements()
                 .all(|requirement| followed().any(|earlier| requirement.is_filled_by(earlier)))
@@ -95,7 +95,7 @@ impl Approvals {
         }
         let tier = counted
             .iter()
-            .filter_map(|approval| approval.signed.statement.tier())
+            .filter_map(|approval| approval.statement().tier())
             .fold(outcome.tier(), Tier::max);
         let mut open = requirements(outcome, governance, tier);
         open.retain(|requirement| {

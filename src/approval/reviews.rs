@@ -81,7 +81,7 @@ impl Objection {
                     .cloned();
             }
             let is_own = |signed: &Signed| {
-                signed.statement.decision == Decision::Reject
+                signed.statement().decision == Decision::Reject
                     && verified_key(signed, account, governance.signers()).is_ok()
             };
             let signed = Signed::find(&review.body)
@@ -89,7 +89,7 @@ impl Objection {
                 .filter(is_own);
             let said = signed
                 .as_ref()
-                .map_or(review.body.as_str(), |signed| &signed.statement.reason);
+                .map_or(review.body.as_str(), |signed| &signed.statement().reason);
             Some(Self {
                 review: review.id,
                 account: account.clone(),
@@ -124,7 +124,7 @@ impl Withdrawal {
             {
                 let statement = Signed::find(&review.body)
                     .and_then(Result::ok)
-                    .map(|signed| signed.statement);
+                    .map(|signed| signed.statement().clone());
                 let own = statement.filter(|s| {
                     s.decision == Decision::Approve && s.signer.eq_ignore_ascii_case(&account.login)
                 });

@@ -5,7 +5,6 @@ use std::str::FromStr;
 
 use jiff::Timestamp;
 use jiff::civil::Date;
-use serde::{Deserialize, Serialize};
 
 use super::Role;
 use crate::crypto::Digest;
@@ -13,8 +12,6 @@ use crate::rules::Tier;
 use crate::text::is_invisible;
 
 const HEADING: &str = "Countersign statement v1";
-const SIGNATURE_START: &str = "-----BEGIN SSH SIGNATURE-----";
-const SIGNATURE_END: &str = "-----END SSH SIGNATURE-----";
 const LONGEST_REASON: usize = 2000;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -218,64 +215,5 @@ impl Statement {
         } else {
             None
         }
-    }
-}
-
-impl Serialize for Statement {
-    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(self)
-    }
-}
-
-impl<'de> Deserialize<'de> for Statement {
-    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        String::deserialize(deserializer)?
-            .parse()
-            .map_err(serde::de::Error::custom)
-    }
-}
-
-/// A statement and a signature that has not been checked yet.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Signed {
-    pub statement: Statement,
-    pub signature: String,
-}
-
-impl Signed {
-    /// Finds a signed statement in a review's body, however a browser indented it or ended its lines.
-    /// `None` if the body makes no attempt at one.
-    pub fn find(body: &str) -> Option<Result<Self, String>> {
-        let mut lines = body
-            .lines()
-            .map(str::trim)
-            .skip_while(|line| !line.starts_with("Countersign statement"))
-            .peekable();
-        lines.peek()?;
-        let is_content = |line: &&str| !line.is_empty() && !line.starts_with("```");
-        let statement: String =
-            std::iter::from_fn(|| lines.next_if(|line| *line != SIGNATURE_START))
-                .filter(is_content)
-                .map(|line| format!("{line}\n"))
-                .collect();
-        let signature: String = std::iter::from_fn(|| lines.next_if(|line| *line != SIGNATURE_END))
-            .map(|line| format!("{line}\n"))
-            .collect();
-        Some(match lines.next() {
-            Some(end) => statement.parse().map(|statement| Self {
-                statement,
-                signature: format!("{signature}{end}\n"),
-            }),
-            None => Err("no SSH signature follows the statement".into()),
-        })
-    }
-
-    /// A review's body. Every line of a statement starts with its field's name, so none can close the fence.
-    pub fn body(&self) -> String {
-        format!(
-            "```text\n{}{}\n```\n",
-            self.statement,
-            self.signature.trim()
-        )
     }
 }

@@ -61,7 +61,7 @@ impl ReviewInputs<'_> {
             let statement = signed
                 .as_ref()
                 .and_then(|signed| signed.as_ref().ok())
-                .map(|signed| &signed.statement);
+                .map(|signed| signed.statement());
             let (id, is_committee) = (
                 statement.map(|s| s.id()),
                 statement.is_some_and(|s| s.role == Role::Committee),
@@ -134,7 +134,7 @@ impl ReviewInputs<'_> {
         let now = signed
             .as_ref()
             .and_then(|signed| signed.as_ref().ok())
-            .map(|signed| signed.statement.id());
+            .map(|signed| signed.id());
         require(
             recorded.is_none_or(|recorded| recorded == now),
             DenialReason::Edited,
@@ -156,7 +156,7 @@ impl ReviewInputs<'_> {
             .governance
             .policy()
             .map_or(SignedDuration::ZERO, |policy| policy.approval_lasts());
-        let age = self.now.duration_since(endorsement.signed.statement.time);
+        let age = self.now.duration_since(endorsement.statement().time);
         require(-CLOCK_SLACK <= age && age <= lasts, DenialReason::OutOfDate).map(|()| endorsement)
     }
 
@@ -168,7 +168,7 @@ impl ReviewInputs<'_> {
     ) -> Result<Endorsement, DenialReason> {
         let mut approval = self.endorsement(review, signed)?;
         // Only the teams that matter are kept, so the record is the same whichever others were looked up.
-        let role = approval.signed.statement.role;
+        let role = approval.statement().role;
         approval.teams.retain(|team| {
             self.outcome
                 .needs

@@ -97,7 +97,7 @@ pub fn timeline(clone: &LocalClone, filter: &Filter) -> Result<(Vec<Row>, Vec<Fo
                     tier: record.tier,
                     pull_request: record.pull_request,
                     people: record.people().into_iter().map(str::to_owned).collect(),
-                    role: record.signed().map(|signed| signed.statement.role),
+                    role: record.signed().map(|signed| signed.statement().role),
                     summary: record.sentence(),
                     reason: record.reason(),
                     saw: saw.unwrap_or_default(),

@@ -100,7 +100,7 @@ pub fn verify(
             }
             // An outcome for a commit is checked against the keys before that commit instead.
             Event::Approved(endorsement) | Event::Committee(endorsement)
-                if !matches!(endorsement.signed.statement.target, Target::Commit(_)) =>
+                if !matches!(endorsement.statement().target, Target::Commit(_)) =>
             {
                 signed.push((entry.commit, endorsement.clone(), entry.signers.clone()));
             }

@@ -303,7 +303,7 @@ impl<'a> Walk<'a> {
             self.history.unapproved.get(commit)?.committee.as_ref()?,
             self.claims.get(commit)?,
         );
-        let (statement, before) = (&outcome.signed.statement, &self.committee);
+        let (statement, before) = (outcome.statement(), &self.committee);
         let is_for_it = match &statement.target {
             Target::Commit(named) => named == commit,
             Target::PullRequest { number, .. } => Some(*number) == claim.number,
@@ -430,7 +430,7 @@ impl<'a> Walk<'a> {
 }
 
 fn signer(endorsement: &Endorsement) -> Signer {
-    let statement = &endorsement.signed.statement;
+    let statement = endorsement.statement();
     Signer {
         login: endorsement.account.login.clone(),
         role: statement.role,

@@ -55,7 +55,7 @@ pub(super) async fn fill_in(
         .unwrap_or_default();
     let records: Vec<_> = kept
         .lines()
-        .filter_map(|line| Record::parse(line.as_bytes()).ok())
+        .filter_map(|line| crate::record::from_json(line.as_bytes()).ok())
         .collect();
     let mut own = History::default();
     records.iter().for_each(|record| {
@@ -123,5 +123,7 @@ fn keep(path: &std::path::Path, record: &Record) -> Result<()> {
         .create(true)
         .open(path)?;
     // Starts with a line break too, so that a line cut short by a crash spoils no other.
-    Ok(file.write_all(format!("\n{}\n", serde_json::to_string(record)?).as_bytes())?)
+    Ok(file.write_all(
+        format!("\n{}\n", crate::record::to_json(record).replace('\n', "")).as_bytes(),
+    )?)
 }

@@ -112,7 +112,7 @@ impl Approve {
         check_signable(approver, &case, &approvals, tier)?;
         let role = self.role(approver, &case, &approvals, tier)?;
         let is_mine = |approval: &&Endorsement| {
-            approval.account.id == approver.me.id && approval.signed.statement.role == role
+            approval.account.id == approver.me.id && approval.statement().role == role
         };
         let has_objected = known
             .objections
@@ -123,7 +123,7 @@ impl Approve {
                 .counted
                 .iter()
                 .filter(is_mine)
-                .any(|approval| approval.signed.statement.tier() >= self.tier)
+                .any(|approval| approval.statement().tier() >= self.tier)
         {
             return output::say(format!(
                 "Pull request {number}: you have already signed for {}.",
@@ -136,7 +136,7 @@ impl Approve {
             .signing
             .reason(case.review.outcome.has_alarms().then_some(question))?;
         let earlier = approvals.counted.iter().filter(|approval| {
-            role == Role::ModelRisk && approval.signed.statement.role == Role::Appsec
+            role == Role::ModelRisk && approval.statement().role == Role::Appsec
         });
         let statement = approver.statement(
             Decision::Approve,
@@ -157,7 +157,7 @@ impl Approve {
             .repository
             .submit_review(&case.pull, "APPROVE", &signed.body(), &[])
             .await?;
-        Ok(Some(signed.statement.id()))
+        Ok(Some(signed.id()))
     }
 
     fn role(
@@ -182,7 +182,7 @@ impl Approve {
             })
             .collect();
         let signed_first = approvals.counted.iter().any(|approval| {
-            approval.account.id == approver.me.id && approval.signed.statement.role == Role::Appsec
+            approval.account.id == approver.me.id && approval.statement().role == Role::Appsec
         });
         let open_to_me = mine.iter().find(|requirement| {
             approvals.open.contains(requirement)

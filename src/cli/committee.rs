@@ -56,7 +56,7 @@ impl Committee {
             None => self.for_commit(&mut approver, decision).await?,
         };
         let is_recorded = approver
-            .wait_for_record(|history| history.has_heard(signed.statement.id()))
+            .wait_for_record(|history| history.has_heard(signed.id()))
             .await?;
         output::say(if is_recorded {
             "Signed, and recorded in the log."

@@ -125,9 +125,6 @@ impl Key {
                 statement.signer
             ))
         );
-        Ok(Signed {
-            statement,
-            signature,
-        })
+        Signed::new(text, signature).map_err(anyhow::Error::msg)
     }
 }

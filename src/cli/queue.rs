@@ -62,7 +62,7 @@ fn waiting(approver: &Approver, pull: &Pull) -> Option<String> {
     let is_heard = known
         .committee
         .as_ref()
-        .is_some_and(|outcome| outcome.signed.statement.change == review.outcome.change.digest());
+        .is_some_and(|outcome| outcome.statement().change == review.outcome.change.digest());
     let (role, command) = match approvals.tier {
         crate::rules::Tier::Four => (approver.fills(Role::Committee) && !is_heard)
             .then_some((Role::Committee, "committee"))?,

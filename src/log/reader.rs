@@ -262,7 +262,7 @@ fn parse(repo: &Repo, commit: Oid) -> Result<Result<Record, String>> {
         .flatten();
     Ok(bytes
         .ok_or("it holds no record".into())
-        .and_then(|bytes| Record::parse(&bytes)))
+        .and_then(|bytes| crate::record::from_json(&bytes)))
 }
 
 /// The record of a commit that [`Log::advance`] has already vouched for.

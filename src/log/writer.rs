@@ -108,7 +108,7 @@ impl LogWriter {
             None => repository.find_tree(repository.treebuilder(None)?.write()?)?,
         };
         let mut update = git2::build::TreeUpdateBuilder::new();
-        let json = repository.blob(record.to_json().as_bytes())?;
+        let json = repository.blob(crate::record::to_json(record).as_bytes())?;
         let agents: std::collections::BTreeSet<_> =
             record.agents.iter().map(|name| agent_path(name)).collect();
         for path in agents.iter().map(String::as_str).chain([RECORD_FILE]) {
@@ -117,7 +117,7 @@ impl LogWriter {
         // Loose copies, so that git and ssh-keygen alone can check a signature.
         let texts = record
             .signed()
-            .map(|signed| [signed.statement.to_string(), signed.signature.clone()]);
+            .map(|signed| [signed.text(), signed.signature()]);
         for (index, name) in STATEMENT_FILES.into_iter().enumerate() {
             match &texts {
                 Some(texts) => {

@@ -1,10 +1,8 @@
-//! What a commit on the log holds. Every later release must read what an earlier one wrote:
-//! add optional fields freely, and raise the version for anything else.
+//! What a commit on the log says. `json.rs` turns it into what is stored.
 
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
 
 use crate::approval::{
     Account, Change, Denial, Endorsement, Fault, Objection, Outcome, Proposal, Withdrawal,
@@ -15,7 +13,7 @@ use crate::rules::{RuleSet, Tier};
 
 pub const FORMAT_VERSION: u32 = 1;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Record {
     pub version: u32,
     pub time: Timestamp,
@@ -28,10 +26,7 @@ pub struct Record {
     pub event: Event,
 }
 
-#[derive(
-    Clone, Debug, PartialEq, Serialize, Deserialize, strum::IntoStaticStr, strum::VariantNames,
-)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Debug, PartialEq, strum::IntoStaticStr, strum::VariantNames)]
 #[strum(serialize_all = "snake_case")]
 pub enum Event {
     /// The log's first record.
@@ -70,7 +65,7 @@ pub enum Event {
 }
 
 /// A review as the approvers saw it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Reviewed {
     pub head: String,
     pub author: Option<Account>,
@@ -147,30 +142,6 @@ impl Record {
             tier: self.tier,
             ..Self::new(&self.repository, self.base.clone(), self.time, event)
         }
-    }
-
-    pub fn parse(bytes: &[u8]) -> Result<Self, String> {
-        #[derive(Deserialize)]
-        struct Versioned {
-            version: u32,
-        }
-        let parsed = serde_json::from_slice::<Self>(bytes);
-        let version = parsed
-            .as_ref()
-            .map(|record| record.version)
-            .or_else(|_| serde_json::from_slice(bytes).map(|v: Versioned| v.version));
-        match version {
-            Ok(version) if version != FORMAT_VERSION => Err(format!(
-                "it has format version {version}, which this release cannot read; upgrade countersign"
-            )),
-            _ => {
-                parsed.map_err(|error| format!("its record cannot be read (line {})", error.line()))
-            }
-        }
-    }
-
-    pub fn to_json(&self) -> String {
-        serde_json::to_string_pretty(self).expect("our own types serialise") + "\n"
     }
 
     pub fn kind(&self) -> &'static str {

@@ -139,7 +139,7 @@ impl History {
                 attempts.all.push(Consultation::clone(attempt));
             }
             Event::Committee(outcome) if self.committee.insert(outcome.id()) => {
-                match &outcome.signed.statement.target {
+                match &outcome.statement().target {
                     Target::PullRequest { number, .. } => self
                         .pulls
                         .entry(*number)
@@ -170,7 +170,7 @@ impl History {
                     .collect();
                 let beforehand = pull.and_then(|pull| pull.committee.clone());
                 let committee =
-                    beforehand.filter(|outcome| outcome.signed.statement.change == change.digest());
+                    beforehand.filter(|outcome| outcome.statement().change == change.digest());
                 self.unapproved.insert(
                     commit.clone(),
                     Unapproved {
@@ -233,7 +233,7 @@ impl History {
         let raised = pull
             .approvals
             .iter()
-            .filter_map(|approval| approval.signed.statement.tier())
+            .filter_map(|approval| approval.statement().tier())
             .max()
             .filter(|tier| *tier > review.outcome.tier());
         for agent in review.agents {
@@ -326,7 +326,7 @@ fn remember(known: &mut Vec<Raise>, raises: &[Raise]) {
 }
 
 fn acceptance(pull_request: u64, approvals: &[&Endorsement]) -> Option<Acceptance> {
-    let statements = || approvals.iter().map(|approval| &approval.signed.statement);
+    let statements = || approvals.iter().map(|approval| approval.statement());
     let reasons: Vec<_> = statements()
         .map(|statement| statement.reason.as_str())
         .filter(|reason| !reason.is_empty())

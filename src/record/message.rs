@@ -61,7 +61,7 @@ impl Record {
                 .unwrap_or_default(),
             _ => self
                 .signed()
-                .map(|signed| signed.statement.reason.clone())
+                .map(|signed| signed.statement().reason.clone())
                 .unwrap_or_default(),
         }
     }
@@ -99,13 +99,13 @@ impl Record {
                     "alarm"
                 )
             ),
-            Event::Approved(approval) if approval.signed.statement.tier() == Some(Tier::Four) => {
+            Event::Approved(approval) if approval.statement().tier() == Some(Tier::Four) => {
                 format!("{who} raises {what} to Tier 4")
             }
             Event::Approved(approval) => {
                 format!(
                     "{who} approves {what}{tier} for {}",
-                    approval.signed.statement.role.title()
+                    approval.statement().role.title()
                 )
             }
             Event::Rejected(_) => format!("{who} requests changes to {what}"),
@@ -122,7 +122,7 @@ impl Record {
             Event::Referred { .. } => {
                 format!("Countersign refers {what} to the committee at Tier 4")
             }
-            Event::Committee(outcome) => match outcome.signed.statement.decision {
+            Event::Committee(outcome) => match outcome.statement().decision {
                 Decision::Exception { expires, .. } => {
                     format!("{who} grants {what} an exception until {expires}")
                 }

@@ -83,7 +83,7 @@ impl PullView<'_> {
             GateState::Approved => "merge it. The signatures are in the decision log.".into(),
             GateState::SharedHead(numbers) => format!("close all but one of pull requests {}, or push a new commit to this one. GitHub gives them a single check.", listed(numbers)),
             GateState::Faulty => "the author mends what is listed below, and pushes again.".into(),
-            GateState::TierFour if self.tally.committee.last().is_some_and(|outcome| outcome.signed.statement.decision != Decision::Reject) => {
+            GateState::TierFour if self.tally.committee.last().is_some_and(|outcome| outcome.statement().decision != Decision::Reject) => {
                 "an administrator merges by bypassing the ruleset, under the committee's exception. The check stays red.".into()
             }
             GateState::TierFour => { let pack = self.pack_url.as_ref().map_or("An evidence pack".into(), |url| format!("The [evidence pack]({url})"));
@@ -201,7 +201,7 @@ impl PullView<'_> {
             }
         };
         let signed = |approval: &Endorsement| {
-            let statement = &approval.signed.statement;
+            let statement = approval.statement();
             let raised = statement
                 .tier()
                 .filter(|tier| *tier > self.outcome.tier())

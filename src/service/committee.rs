@@ -47,7 +47,7 @@ impl RepoService {
         let is_new = |signed: Signed| {
             !self
                 .mirror
-                .history(|history| history.has_heard(signed.statement.id()))
+                .history(|history| history.has_heard(signed.id()))
         };
         comments.retain(|comment| {
             Signed::find(&comment.body).is_some_and(|found| found.map_or(true, is_new))

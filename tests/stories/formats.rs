@@ -122,3 +122,11 @@ fn a_version_one_log_verifies_and_holds_every_kind_of_event() {
         );
     }
 }
+
+#[test]
+fn a_stored_record_reads_back_to_the_same_bytes() {
+    use countersign::record::{from_json, to_json};
+    for stored in fixture_records() {
+        assert_eq!(to_json(&from_json(stored.as_bytes()).unwrap()), stored);
+    }
+}

@@ -3,7 +3,7 @@
 use countersign::approval::{Signed, Statement};
 use countersign::crypto::AllowedSigners;
 use countersign::document::Document;
-use countersign::record::{History, Record};
+use countersign::record::History;
 use countersign::review::{Answer, ClaimedFinding, ClaimedRaise, Ruling, Verdicts};
 use countersign::rules::RuleSet;
 use proptest::prelude::*;
@@ -181,9 +181,9 @@ proptest! {
 
     #[test]
     fn no_damaged_review_body_verifies_as_another_statement(body in mangled(sign("appsec-1", STATEMENT.parse().unwrap()).body())) {
-        if let Some(Ok(Signed { statement, signature })) = Signed::find(&body) {
-            let verified = countersign::crypto::Signature::verify(&signature, countersign::crypto::Namespace::Countersign, statement.to_string().as_bytes());
-            prop_assert!(verified.is_err() || statement.to_string() == STATEMENT);
+        if let Some(Ok(signed)) = Signed::find(&body) {
+            let verified = countersign::crypto::Signature::verify(signed.signature(), countersign::crypto::Namespace::Countersign, signed.text().as_bytes());
+            prop_assert!(verified.is_err() || signed.text() == STATEMENT);
         }
     }
 
@@ -208,9 +208,9 @@ proptest! {
 
     #[test]
     fn a_damaged_record_is_refused_or_replays_and_writes_back(text in select(fixture_records()).prop_flat_map(mangled)) {
-        if let Ok(record) = Record::parse(text.as_bytes()) {
+        if let Ok(record) = countersign::record::from_json(text.as_bytes()) {
             History::default().apply("commit", &record);
-            prop_assert!(record.message().lines().nth(1) == Some("") && Record::parse(record.to_json().as_bytes()).is_ok());
+            prop_assert!(record.message().lines().nth(1) == Some("") && countersign::record::from_json(countersign::record::to_json(&record).as_bytes()).is_ok());
         }
     }
 }

@@ -73,8 +73,9 @@ pub fn sign(key_name: &str, statement: Statement) -> Signed {
             statement.to_string().as_bytes(),
         )
         .unwrap();
-    Signed {
-        statement,
-        signature: signature.to_pem(LineEnding::LF).unwrap(),
-    }
+    Signed::new(
+        statement.to_string(),
+        signature.to_pem(LineEnding::LF).unwrap(),
+    )
+    .unwrap()
 }

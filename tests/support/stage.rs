@@ -102,7 +102,10 @@ fn newest_first(git: &git2::Repository) -> impl Iterator<Item = (Oid, Record)> {
         let blob = git
             .find_blob(commit.tree().unwrap().get_name("record.json")?.id())
             .unwrap();
-        Some((commit.id(), Record::parse(blob.content()).ok()?))
+        Some((
+            commit.id(),
+            countersign::record::from_json(blob.content()).ok()?,
+        ))
     })
 }
 
@@ -139,7 +142,7 @@ pub fn statement_for(repo: &Repo, login: &str, number: u64) -> Option<Statement>
         .map_or(Role::Appsec, |(_, role)| role);
     let approvals = events().filter_map(|event| {
         if let Event::Approved(approval) = event {
-            Some(&approval.signed.statement)
+            Some(approval.statement())
         } else {
             None
         }

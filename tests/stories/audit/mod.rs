@@ -4,7 +4,7 @@ mod exceptions;
 mod reading;
 mod tampering;
 
-use countersign::approval::{Change, Decision, Statement, Target};
+use countersign::approval::{Change, Decision, Signed, Statement, Target};
 use countersign::log::{LOG_REF, Log};
 use countersign::record::{Event, Record};
 use git2::Oid;

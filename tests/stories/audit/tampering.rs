@@ -95,7 +95,7 @@ async fn a_stolen_service_key_cannot_make_an_approval() {
         (
             |records, at| {
                 if let Event::Approved(approval) = &mut records[at].event {
-                    approval.signed = people::sign(LOG, approval.signed.statement.clone())
+                    approval.signed = people::sign(LOG, approval.statement().clone())
                 }
             },
             "forged statement in the name of risk-1",
@@ -103,7 +103,9 @@ async fn a_stolen_service_key_cannot_make_an_approval() {
         (
             |records, at| {
                 if let Event::Approved(approval) = &mut records[at].event {
-                    approval.signed.statement.reason = "Reworded.".into()
+                    let text = approval.signed.text().replace("adequate", "perfect");
+                    approval.signed =
+                        Signed::new(text, approval.signed.signature().into()).unwrap();
                 }
             },
             "does not match the text",

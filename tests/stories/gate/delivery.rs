@@ -124,7 +124,7 @@ async fn a_report_that_github_would_reject_is_cut_and_the_log_keeps_it_whole() {
             && stage.repo.reviews(pull)[0].comments.is_empty()
     );
     assert_eq!(stage.title(pull), "Tier 1: waiting for AppSec");
-    assert!(stage.records(pull)[0].to_json().len() > 100_000);
+    assert!(countersign::record::to_json(&stage.records(pull)[0]).len() > 100_000);
 }
 
 #[tokio::test(flavor = "multi_thread")]

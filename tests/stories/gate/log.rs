@@ -121,7 +121,7 @@ async fn a_foreign_commit_is_skipped() {
     };
     let planted = plant(
         &stage,
-        &approved.with(Event::Withdrawn(withdrawal)).to_json(),
+        &countersign::record::to_json(&approved.with(Event::Withdrawn(withdrawal))),
     );
     stage.approve("risk-1", pull).await;
     assert!(stage.is_green(pull));
