@@ -12,6 +12,7 @@ pub mod eval;
 pub mod service;
 
 pub mod engine;
+pub mod state;
 
 pub mod github;
 pub mod log;
@@ -21,6 +22,8 @@ pub mod registry;
 pub mod git;
 
 pub mod report;
+
+pub mod standing;
 
 pub mod record;
 

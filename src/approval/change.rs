@@ -18,17 +18,23 @@ pub fn may_hold_governed(folder: &str) -> bool {
     is_governed(folder) || [".github", "docs"].contains(&folder)
 }
 
+/// Whether a governed path bears on how changes are judged: any outside `profiles/`.
+pub fn governs(path: &str) -> bool {
+    !path.starts_with("profiles/")
+}
+
+/// Whether a path is an agent's profile.
 pub fn is_profile(path: &str) -> bool {
     path.starts_with("profiles/") && has_profile_extension(path)
 }
 
 /// What stands at a governed path.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Content {
     File(Arc<[u8]>),
     /// A link, a submodule or an oversized file, known only by its git object id.
     Irregular {
-        fault: &'static str,
+        fault: String,
         object: String,
     },
 }

@@ -47,12 +47,16 @@ impl std::fmt::Display for Fault {
 }
 
 /// The governed files that are not profiles. Each is parsed when first needed.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Governance {
     files: BTreeMap<String, Content>,
+    #[serde(skip)]
     policy: OnceLock<Result<Policy, Vec<Fault>>>,
+    #[serde(skip)]
     rules: OnceLock<Result<Arc<RuleSet>, Vec<Fault>>>,
+    #[serde(skip)]
     signers: OnceLock<AllowedSigners>,
+    #[serde(skip)]
     owners: OnceLock<Owners>,
 }
 
@@ -218,16 +222,17 @@ impl Governance {
 
 #[derive(Clone, Default)]
 pub struct Snapshot {
-    pub profiles: ProfileIndex,
+    pub profiles: Arc<ProfileIndex>,
     pub governance: Arc<Governance>,
 }
 
 impl Snapshot {
     pub fn apply(&mut self, files: &[FileChange]) {
         self.governance = self.governance.after(files);
-        edits(files)
-            .into_iter()
-            .for_each(|(path, subject)| self.profiles.set(&path, subject));
+        let profiles = Arc::make_mut(&mut self.profiles);
+        for (path, subject) in edits(files) {
+            profiles.set(&path, subject);
+        }
     }
 }
 
@@ -235,7 +240,7 @@ impl Snapshot {
 pub(super) fn edits(files: &[FileChange]) -> Vec<Edit> {
     let read = |path: &str, content: &Content| match content {
         Content::File(bytes) => Subject::read(path, bytes),
-        Content::Irregular { fault, .. } => Subject::unreadable(path, Problem::on_line(1, *fault)),
+        Content::Irregular { fault, .. } => Subject::unreadable(path, Problem::on_line(1, fault)),
     };
     let profiles = files.par_iter().filter(|file| is_profile(&file.path));
     profiles

@@ -16,7 +16,7 @@ mod statement;
 mod tally;
 
 pub use change::{
-    Change, Content, FileChange, PathChange, is_governed, is_profile, may_hold_governed,
+    Change, Content, FileChange, PathChange, governs, is_governed, is_profile, may_hold_governed,
 };
 pub use denial::{Denial, DenialReason};
 pub use endorsement::{Account, Endorsement, Teams, committee_endorsement};

@@ -86,6 +86,27 @@ impl Outcome {
         self.needs.values().copied().max().unwrap_or(Tier::One)
     }
 
+    /// The agent called `name`.
+    pub fn agent(&self, name: &str) -> Option<&AgentOutcome> {
+        self.agents.iter().find(|agent| agent.name == name)
+    }
+
+    /// A path that needs more by `recomputed` than signing this at `signed` gives it, and the tier
+    /// that it needs.
+    pub fn understates<'a>(&self, signed: Tier, recomputed: &'a Self) -> Option<(&'a str, Tier)> {
+        for (path, needed) in &recomputed.needs {
+            let mut covered = self.needs.get(path).copied();
+            if signed > self.tier() {
+                covered = covered.and(Some(signed));
+            }
+            if covered < Some(*needed) {
+                return Some((path, *needed));
+            }
+        }
+        None
+    }
+
+    /// Whether signing it takes a reason.
     pub fn has_alarms(&self) -> bool {
         self.agents.iter().any(|agent| !agent.alarms.is_empty())
     }

@@ -9,7 +9,7 @@ use super::{
     SIGNERS_PATH, Snapshot, Teams, is_profile,
 };
 use crate::document::{Problem, decode};
-use crate::review::{Affected, AgentReview, affected, tier_changes};
+use crate::review::{Affected, AgentReview, Memory, affected, tier_changes};
 use crate::rules::{RuleSet, Tier, secrets};
 
 #[derive(Clone)]
@@ -71,7 +71,7 @@ impl Proposal {
                 .ok()
                 .filter(|new| new.digest() != rules.digest())
             {
-                let mut profiles = base.profiles.clone();
+                let mut profiles = crate::rules::ProfileIndex::clone(&base.profiles);
                 edits
                     .into_iter()
                     .for_each(|(path, subject)| profiles.set(&path, subject));
@@ -98,20 +98,26 @@ impl Proposal {
         }
     }
 
-    /// Makes `base` the registry after this change, without parsing its files again.
-    pub fn land(self, base: &mut Snapshot, files: &[FileChange]) {
-        files
-            .iter()
-            .filter(|file| file.new.is_none())
-            .for_each(|file| base.profiles.set(&file.path, None));
-        let proposed = self
-            .agents
-            .into_iter()
-            .filter(|agent| agent.review.is_proposed());
-        proposed.for_each(|agent| base.profiles.set(&agent.review.path, Some(agent.subject)));
-        base.governance = self.proposed.unwrap_or_else(|| base.governance.clone());
+    /// Adds what the registry's past says about each agent.
+    pub fn recall(&mut self, memory: &dyn Memory, models_required: bool) {
+        for agent in &mut self.agents {
+            agent.recall(&self.rules, memory, models_required);
+        }
     }
 
+    /// Makes `profiles` those after this change, without parsing its files again.
+    pub fn apply_to(self, profiles: &mut crate::rules::ProfileIndex) {
+        for changed in &self.change.0 {
+            profiles.set(&changed.path, None);
+        }
+        for agent in self.agents {
+            if agent.review.is_proposed() {
+                profiles.set(&agent.review.path, Some(agent.subject));
+            }
+        }
+    }
+
+    /// The review of each agent that the change affects.
     pub fn reviews(&self) -> impl Iterator<Item = &AgentReview> {
         self.agents.iter().map(|agent| &agent.review)
     }
@@ -170,7 +176,7 @@ impl Governance {
 
 fn file_fault(file: &FileChange) -> Option<Fault> {
     let problem = match file.new.as_ref()? {
-        Content::Irregular { fault, .. } => Problem::on_line(1, *fault),
+        Content::Irregular { fault, .. } => Problem::on_line(1, fault),
         Content::File(bytes) => {
             let secret = secrets::find(&decode(bytes).ok()?).into_iter().next()?;
             Problem::on_line(

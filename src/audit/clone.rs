@@ -1,6 +1,7 @@
 //! Finds the default branch and the log in someone's clone.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 
@@ -10,7 +11,7 @@ use crate::log::{LOG_BRANCH, LOG_REF};
 pub struct LocalClone {
     pub repo: Repo,
     /// The default branch.
-    pub line: Mainline,
+    pub line: Arc<Mainline>,
     pub head: Oid,
     pub log_tip: Oid,
 }
@@ -50,7 +51,7 @@ impl LocalClone {
                 .context("cannot tell which branch is the default; name it with --branch")?,
         };
         Ok(Self {
-            line: Mainline::of(&repo, head)?,
+            line: Arc::new(Mainline::of(&repo, head)?),
             repo,
             head,
             log_tip,

@@ -6,11 +6,12 @@ use anyhow::Result;
 use jiff::Timestamp;
 use rayon::prelude::*;
 
-use super::{LocalClone, Pins, verify};
+use super::{LocalClone, Pins, Replayed};
 use crate::log::Entry;
 use crate::record::{Event, Record, Reviewed};
-use crate::report::{AgentEntry, AgentState, AgentStatus, Inventory, Risk};
+use crate::report::{AgentEntry, Inventory, Risk};
 use crate::rules::{Category, Finding, Network, Subject, Tier};
+use crate::standing::{AgentState, AgentStatus};
 
 /// An alarm as the figures count it: by agent and identity.
 type Alarm = (String, String, Category);
@@ -144,9 +145,8 @@ impl Figures {
 
 pub fn inventory(clone: &LocalClone, pins: &Pins, now: Timestamp) -> Result<Inventory> {
     let mut figures = Figures::default();
-    let audit = verify(clone, pins, now, |entry: &Entry| {
-        figures.take(&entry.record)
-    })?;
+    let replayed = Replayed::read(clone, pins, |entry: &Entry| figures.take(&entry.record))?;
+    let audit = replayed.audit_at(now);
     let mut spend = BTreeMap::<_, f64>::new();
     for (month, agent, usd) in &figures.spend {
         let proposed = || {
@@ -166,12 +166,13 @@ pub fn inventory(clone: &LocalClone, pins: &Pins, now: Timestamp) -> Result<Inve
         *spend.entry((month.clone(), owner)).or_default() += usd;
     }
     // An agent that has no approved review is shown as the rules see it today.
-    let network = Network::new(audit.snapshot.profiles.all().cloned());
+    let network = Network::new(replayed.profiles.all().cloned());
     let by_rules = |status: &AgentStatus| {
         Some(risks(
-            &audit
-                .snapshot
-                .governance
+            &replayed
+                .state
+                .registry()
+                .branch_governance()
                 .rules()
                 .ok()?
                 .assess(&network, network.position(&status.path)?)

@@ -5,10 +5,9 @@ mod inventory;
 mod pipeline;
 mod timeline;
 mod verify;
-mod walk;
 
 pub use clone::LocalClone;
 pub use inventory::inventory;
 pub use pipeline::{drift, tool_policy};
 pub use timeline::{Filter, Row, timeline};
-pub use verify::{Audit, Pins, verify};
+pub use verify::{Audit, Pins, Replayed, verify};

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::profile::Profile;
 use crate::profile::import::ImportedTool;
-use crate::report::AgentStatus;
+use crate::standing::AgentStatus;
 
 /// The policy that a runtime should enforce. A tool that is not listed is not allowed.
 pub fn tool_policy(status: &AgentStatus, profile: &Profile) -> Value {

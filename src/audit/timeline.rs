@@ -69,7 +69,7 @@ pub fn timeline(clone: &LocalClone, filter: &Filter) -> Result<(Vec<Row>, Vec<Fo
         &clone.repo,
         &clone.line,
         clone.log_tip,
-        |Entry { commit, record, .. }, _| {
+        |Entry { commit, record, .. }| {
             if let Event::Reviewed(reviewed) = &record.event {
                 reviews.insert(
                     record.pull_request,
@@ -105,6 +105,7 @@ pub fn timeline(clone: &LocalClone, filter: &Filter) -> Result<(Vec<Row>, Vec<Fo
                     commit: commit.to_string(),
                 });
             }
+            Ok(())
         },
     )?;
     Ok((rows, log.foreign))

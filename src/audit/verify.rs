@@ -1,20 +1,22 @@
-//! Checks the log itself, and gathers what it claims about each commit.
+//! Replays a clone from its root of trust, and says what does not hold.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use jiff::Timestamp;
 use rayon::prelude::*;
 use serde::Serialize;
 
 use super::LocalClone;
-use super::walk::{Claim, Walk};
-use crate::approval::{Snapshot, Target};
+use crate::approval::Target;
 use crate::git::Mainline;
 use crate::log::{Entry, Log, Tampered};
 use crate::record::Event;
-use crate::registry;
-use crate::report::{AgentStatus, Bypass};
+use crate::rules::ProfileIndex;
+use crate::standing::{AgentState, AgentStatus, BypassState, BypassStatus, every_status};
+use crate::state::RegistryState;
+use crate::text::{listed, shorten};
 
 /// What an auditor knows from elsewhere, such as the last audit.
 #[derive(Default)]
@@ -24,7 +26,8 @@ pub struct Pins<'a> {
     pub since: Option<&'a str>,
 }
 
-#[derive(Default, Serialize)]
+/// The result of `audit verify`.
+#[derive(Clone, Default, Serialize)]
 pub struct Audit {
     pub repository: String,
     pub root: String,
@@ -37,133 +40,177 @@ pub struct Audit {
     pub is_anchored: bool,
     pub failures: Vec<String>,
     pub notices: Vec<String>,
-    pub bypasses: Vec<Bypass>,
+    pub bypasses: Vec<BypassStatus>,
     pub agents: BTreeMap<String, AgentStatus>,
-    /// The registry at `head`.
-    #[serde(skip)]
-    pub snapshot: Snapshot,
 }
 
-/// Proves every governed commit on the default branch. `observe` sees each record that counts.
-pub fn verify(
-    clone: &LocalClone,
-    pins: &Pins,
-    now: Timestamp,
-    mut observe: impl FnMut(&Entry),
-) -> Result<Audit> {
-    let LocalClone {
-        repo,
-        line,
-        head,
-        log_tip,
-    } = clone;
-    let root = registry::root_of_trust(repo, line)?
-        .context("no commit on the default branch has a policy and a log key")?;
-    let mut audit = Audit {
-        root: line.commits()[root].to_string(),
-        head: head.to_string(),
-        log: log_tip.to_string(),
-        ..Audit::default()
-    };
-    if let Some(pinned) = pins
-        .root
-        .filter(|pinned| repo.resolve(pinned).ok() != Some(line.commits()[root]))
-    {
-        audit.failures.push(format!(
-            "The root of trust is {}, not {pinned}.",
-            audit.root
-        ));
-    }
+/// A clone, replayed to its end with no cache.
+pub struct Replayed {
+    /// What is known without asking the date: no bypasses or agents yet.
+    pub audit: Audit,
+    pub state: RegistryState,
+    pub profiles: Arc<ProfileIndex>,
+}
 
-    let (mut log, mut claims, mut signed) = (Log::default(), HashMap::new(), Vec::new());
-    let read = log.advance(repo, line, *log_tip, |entry, history| {
-        let record = &entry.record;
-        audit.repository.clone_from(&record.repository);
-        match &record.event {
-            Event::Merged { commit, .. } | Event::Unapproved { commit, .. } => {
-                let pull = record
-                    .pull_request
-                    .and_then(|number| history.pull(number))
-                    .cloned()
-                    .unwrap_or_default();
-                let cause = if let Event::Unapproved { cause, .. } = &record.event {
-                    Some(cause.clone())
-                } else {
-                    None
-                };
-                claims.entry(commit.clone()).or_insert(Claim {
-                    repository: record.repository.clone(),
-                    number: record.pull_request,
-                    pull,
-                    unapproved: cause,
-                });
-            }
-            // An outcome for a commit is checked against the keys before that commit instead.
-            Event::Approved(endorsement) | Event::Committee(endorsement)
-                if !matches!(endorsement.statement().target, Target::Commit(_)) =>
+/// Proves every governed commit on the default branch, and says how all stands at `now`.
+pub fn verify(clone: &LocalClone, pins: &Pins, now: Timestamp) -> Result<Audit> {
+    Ok(Replayed::read(clone, pins, |_| {})?.audit_at(now))
+}
+
+impl Replayed {
+    /// `observe` sees each record that counts.
+    pub fn read(clone: &LocalClone, pins: &Pins, mut observe: impl FnMut(&Entry)) -> Result<Self> {
+        let repo = &clone.repo;
+        let mut state = RegistryState::at_root(repo, clone.line.clone())?;
+        let mut audit = Audit {
+            root: state.registry().last_commit.clone(),
+            head: clone.head.to_string(),
+            log: clone.log_tip.to_string(),
+            ..Audit::default()
+        };
+        if let Some(pinned) = pins.root
+            && !repo
+                .resolve(pinned)
+                .is_ok_and(|commit| commit.to_string() == audit.root)
+        {
+            audit.failures.push(format!(
+                "The root of trust is {}, not {pinned}.",
+                audit.root
+            ));
+        }
+
+        let mut signed = Vec::new();
+        let read = state.advance(repo, clone.head, clone.log_tip, |entry| {
+            // A statement for a commit is checked against the keys that answer for that commit.
+            if let Event::Approved(endorsement) | Event::Committee(endorsement) =
+                &entry.record.event
+                && !matches!(endorsement.statement().target, Target::Commit(_))
             {
                 signed.push((entry.commit, endorsement.clone(), entry.signers.clone()));
             }
-            _ => {}
-        }
-        observe(entry);
-    });
-    match read {
-        Err(error) if error.is::<Tampered>() => audit
-            .failures
-            .push(format!("The log cannot be read to its end: {error}.")),
-        read => read?,
-    }
-    audit.log_commits = log.length;
-    check_log_commits(clone, pins, &log, &mut audit)?;
-    let forged = signed
-        .par_iter()
-        .filter_map(|(commit, endorsement, signers)| {
-            let ground = endorsement.check_signature(signers).err()?;
-            Some(format!(
-                "Log commit {commit} holds a forged statement in the name of {}: {ground}.",
-                endorsement.account.login
-            ))
+            observe(entry);
         });
-    audit.failures.par_extend(forged);
-    let mut strays: Vec<_> = claims
-        .keys()
-        .filter(|commit| line.find(commit).is_none())
-        .collect();
-    strays.sort();
-    audit.failures.extend(strays.into_iter().map(|commit| {
-        format!("The log records commit {commit}, which is not on the default branch.")
-    }));
-    Walk::new(audit, &claims, &log.history, now).run(repo, &line.commits()[root..])
+        match read {
+            Err(error) if error.is::<Tampered>() => audit
+                .failures
+                .push(format!("The log cannot be read to its end: {error}.")),
+            read => read?,
+        }
+        state.finish(repo)?;
+        check_log_commits(clone, pins, &state.log, &mut audit)?;
+        let forged = signed
+            .par_iter()
+            .filter_map(|(commit, endorsement, signers)| {
+                let reason = endorsement.check_signature(signers).err()?;
+                let login = &endorsement.account.login;
+                Some(format!(
+                    "Log commit {commit} holds a forged statement in the name of {login}: {reason}."
+                ))
+            });
+        audit.failures.par_extend(forged);
+
+        let registry = state.registry();
+        audit.failures.extend(registry.failures.iter().cloned());
+        audit.repository.clone_from(&registry.repository);
+        audit.log_commits = state.log.length;
+        audit.governed_commits = registry.governed_commits;
+        Ok(Self {
+            audit,
+            profiles: state.profiles(repo)?,
+            state,
+        })
+    }
+
+    /// The whole audit, with each bypass and agent as it stands at `now`.
+    pub fn audit_at(&self, now: Timestamp) -> Audit {
+        let registry = self.state.registry();
+        let mut audit = self.audit.clone();
+        for bypass in registry
+            .bypasses
+            .iter()
+            .filter_map(|bypass| bypass.status(now))
+        {
+            report_bypass(&bypass, &mut audit);
+            audit.bypasses.push(bypass);
+        }
+        audit.approved_commits = audit.governed_commits - audit.bypasses.len();
+        let mut never_reviewed = Vec::new();
+        for status in every_status(registry, &self.profiles, now) {
+            if status.state == AgentState::NeverReviewed {
+                never_reviewed.push(status.name.clone());
+            }
+            if let (AgentState::Approved, Some(signed), Some(today)) =
+                (status.state, status.tier, status.tier_today)
+                && today > signed
+            {
+                audit.notices.push(format!(
+                    "Today's rules put {} in Tier {today}; it was approved at Tier {signed}.",
+                    status.name
+                ));
+            }
+            audit.agents.insert(status.name.clone(), status);
+        }
+        if !never_reviewed.is_empty() {
+            let names = listed(never_reviewed);
+            audit.notices.push(format!(
+                "Never reviewed, since they were here before the gate: {}.",
+                shorten(&names, 2000)
+            ));
+        }
+        audit
+    }
+}
+
+fn report_bypass(bypass: &BypassStatus, audit: &mut Audit) {
+    let what = format!(
+        "Commit {} changes {}",
+        bypass.commit,
+        shorten(&listed(&bypass.agents), 200)
+    );
+    match (bypass.state, &bypass.exception) {
+        (BypassState::Expired, Some(granted)) => audit.failures.push(format!(
+            "{what} under an exception that expired on {}, and is still in place.",
+            granted.expires.strftime("%F")
+        )),
+        (_, Some(granted)) => audit.notices.push(format!(
+            "{what} under an exception from {} until {}: {}",
+            granted.signer.login,
+            granted.expires.strftime("%F"),
+            granted.signer.reason
+        )),
+        (_, None) => audit
+            .failures
+            .push(format!("{what} without approval: {}.", bypass.cause)),
+    }
 }
 
 /// A foreign commit fails an audit once. A later audit that passes `--since` it only mentions it.
 fn check_log_commits(clone: &LocalClone, pins: &Pins, log: &Log, audit: &mut Audit) -> Result<()> {
-    let (chain, since) = match pins.since {
-        Some(since) => (
-            Mainline::of(&clone.repo, clone.log_tip)?,
-            clone.repo.resolve(since).ok(),
-        ),
-        None => (Mainline::default(), None),
-    };
-    let seen_up_to = since.and_then(|since| chain.position(since));
-    if let Some(since) = pins.since.filter(|_| seen_up_to.is_none()) {
-        audit.failures.push(format!(
-            "The log was rewound or rewritten: it does not hold commit {since}."
-        ));
+    let (mut chain, mut seen_up_to) = (Mainline::default(), None);
+    if let Some(since) = pins.since {
+        chain = Mainline::of(&clone.repo, clone.log_tip)?;
+        seen_up_to = clone
+            .repo
+            .resolve(since)
+            .ok()
+            .and_then(|since| chain.position(since));
+        if seen_up_to.is_none() {
+            audit.failures.push(format!(
+                "The log was rewound or rewritten: it does not hold commit {since}."
+            ));
+        }
     }
     audit.is_anchored = audit.failures.is_empty();
     for foreign in &log.foreign {
-        let was_seen = seen_up_to.is_some() && chain.find(&foreign.commit) <= seen_up_to;
-        let list = if was_seen {
-            &mut audit.notices
-        } else {
-            &mut audit.failures
-        };
-        list.push(format!(
+        let sentence = format!(
             "Log commit {} does not count: {}.",
             foreign.commit, foreign.cause
-        ));
+        );
+        if seen_up_to.is_some() && chain.find(&foreign.commit) <= seen_up_to {
+            audit.notices.push(sentence);
+        } else {
+            audit.failures.push(sentence);
+        }
     }
     Ok(())
 }

@@ -1,6 +1,7 @@
 //! Asks the models for a local review. Answers are kept in the user's cache folder, so the same
 //! content is paid for once and the day's budget holds from one run to the next.
 
+use std::collections::HashMap;
 use std::io::Write;
 use std::path::PathBuf;
 
@@ -12,8 +13,9 @@ use super::{Config, output};
 use crate::approval::Proposal;
 use crate::crypto::Digest;
 use crate::engine::Case;
-use crate::record::{Event, History, Record};
-use crate::review::is_complete;
+use crate::record::{self, Answers, Event, Record};
+use crate::review::{Consultation, EarlierRaises, Memory, Prior, is_complete};
+use crate::standing::{PullMemory, Registry};
 
 const AT_ONCE: usize = 8;
 
@@ -38,51 +40,87 @@ fn journal(config: &Config) -> Option<PathBuf> {
     )))
 }
 
-/// Adds to `history` the answers that `proposal` lacks; with `rerun`, another round of all of them.
+/// What a local review remembers: the clone's log if it has one, and the answers on this machine.
+#[derive(Default)]
+pub(super) struct LocalMemory {
+    pub registry: Option<Registry>,
+    answers: HashMap<Digest, Vec<Consultation>>,
+}
+
+impl LocalMemory {
+    fn logged(&self) -> Option<PullMemory<'_>> {
+        Some(PullMemory {
+            registry: self.registry.as_ref()?,
+            number: None,
+        })
+    }
+
+    fn add(&mut self, attempt: Consultation) {
+        let mut all = self.attempts(attempt.content).to_vec();
+        let content = attempt.content;
+        all.push(attempt);
+        self.answers.insert(content, all);
+    }
+}
+
+impl Memory for LocalMemory {
+    fn attempts(&self, content: Digest) -> &[Consultation] {
+        match (self.answers.get(&content), &self.registry) {
+            (Some(attempts), _) => attempts,
+            (None, Some(registry)) => registry.history.attempts(content),
+            (None, None) => &[],
+        }
+    }
+
+    fn earlier_raises(&self, name: &str, last_name: Option<&str>) -> EarlierRaises {
+        self.logged()
+            .map(|log| log.earlier_raises(name, last_name))
+            .unwrap_or_default()
+    }
+
+    fn prior(&self, name: &str) -> Option<&Prior> {
+        self.registry.as_ref()?.prior(name)
+    }
+}
+
+/// Adds to `memory` the answers that `proposal` lacks; with `rerun`, another round of all of them.
 pub(super) async fn fill_in(
     config: &Config,
     proposal: &Proposal,
-    history: &mut History,
+    memory: &mut LocalMemory,
     rerun: bool,
 ) -> Result<()> {
-    let (engine, path) = (
-        config.engine()?.context("no models are configured")?,
-        journal(config),
-    );
+    let engine = config.engine()?.context("no models are configured")?;
+    let path = journal(config);
     let kept = path
         .as_ref()
         .and_then(|path| std::fs::read_to_string(path).ok())
         .unwrap_or_default();
-    let records: Vec<_> = kept
+    let mut paid_here = Answers::default();
+    for record in kept
         .lines()
-        .filter_map(|line| crate::record::from_json(line.as_bytes()).ok())
-        .collect();
-    let mut own = History::default();
-    records.iter().for_each(|record| {
-        [&mut own, &mut *history]
-            .into_iter()
-            .for_each(|history| history.apply("", record))
-    });
-    engine.ledger.carry_over(|day| own.spent_on(day));
+        .filter_map(|line| record::from_json(line.as_bytes()).ok())
+    {
+        if let Event::Consulted { attempt, .. } = record.event {
+            paid_here.add(&attempt, record.time, false);
+            memory.add(*attempt);
+        }
+    }
+    engine.ledger.carry_over(|day| paid_here.spent_on(day));
 
-    let sound = proposal
-        .agents
-        .iter()
-        .filter(|agent| agent.review.is_proposed() && agent.review.is_sound());
-    let due = sound.filter_map(|agent| {
-        let earlier = history
-            .attempts(Digest::of_json(agent.subject.valid()?))
-            .map(|attempts| attempts.all.clone())
-            .unwrap_or_default();
-        (rerun || !is_complete(&agent.subject, &proposal.rules, &earlier))
-            .then_some((agent, earlier))
-    });
-    let due: Vec<_> = due.collect();
+    let mut due = Vec::new();
+    for agent in &proposal.agents {
+        let earlier = memory.attempts(Digest::of_json(&agent.subject.valid()));
+        let may_be_sent = agent.review.is_proposed() && agent.review.is_sound();
+        if may_be_sent && (rerun || !is_complete(&agent.subject, &proposal.rules, earlier)) {
+            due.push((agent, earlier.to_vec()));
+        }
+    }
     let progress = output::progress("The reviewer and the checker are reading", due.len());
     let attempts = futures_util::stream::iter(&due).map(|(agent, earlier)| {
         engine.consult(Case {
             subject: &agent.subject,
-            review: &agent.review,
+            review: agent.by_rules(),
             rules: &proposal.rules,
             earlier,
             rerun,
@@ -92,38 +130,30 @@ pub(super) async fn fill_in(
     while let Some(attempt) = attempts.next().await {
         progress.inc(1);
         let Some(attempt) = attempt else { continue };
-        let is_worth_keeping = !attempt.calls.is_empty();
-        let record = Record::new(
-            "",
-            String::new(),
-            Timestamp::now(),
-            Event::Consulted {
-                asked_by: None,
-                attempt: attempt.into(),
-            },
-        );
-        history.apply("", &record);
-        if let Some(Err(error)) = path
-            .as_ref()
-            .filter(|_| is_worth_keeping)
-            .map(|path| keep(path, &record))
+        if let Some(path) = &path
+            && !attempt.calls.is_empty()
+            && let Err(error) = keep(path, &attempt)
         {
             output::warn(format!(
                 "warning: the answers cannot be kept for next time: {error:#}"
             ));
         }
+        memory.add(attempt);
     }
     Ok(())
 }
 
-fn keep(path: &std::path::Path, record: &Record) -> Result<()> {
+fn keep(path: &std::path::Path, attempt: &Consultation) -> Result<()> {
+    let event = Event::Consulted {
+        asked_by: None,
+        attempt: attempt.clone().into(),
+    };
+    let record = &Record::new("", String::new(), Timestamp::now(), event);
     std::fs::create_dir_all(path.parent().context("the cache has no folder")?)?;
     let mut file = super::keys::private_file()
         .append(true)
         .create(true)
         .open(path)?;
     // Starts with a line break too, so that a line cut short by a crash spoils no other.
-    Ok(file.write_all(
-        format!("\n{}\n", crate::record::to_json(record).replace('\n', "")).as_bytes(),
-    )?)
+    Ok(file.write_all(format!("\n{}\n", record::to_json(record).replace('\n', "")).as_bytes())?)
 }

@@ -7,7 +7,6 @@ use crate::approval::{
 };
 use crate::crypto::Digest;
 use crate::record::History;
-use crate::registry::Snapshots;
 use crate::rules::Tier;
 use crate::text::listed;
 
@@ -68,14 +67,14 @@ impl Approve {
             }
         }
         approver
-            .wait_for_record(|history| {
+            .wait_for_record(|registry| {
                 submitted
                     .iter()
-                    .all(|(number, id)| fate(history, *number, *id).is_some())
+                    .all(|(number, id)| fate(&registry.history, *number, *id).is_some())
             })
             .await?;
         for (number, id) in submitted {
-            match fate(&approver.history, number, id) {
+            match fate(&approver.registry().history, number, id) {
                 Some(Ok(())) => output::say(format!(
                     "Pull request {number}: signed, and recorded in the log."
                 ))?,
@@ -101,13 +100,19 @@ impl Approve {
         if !self.print {
             case.show()?;
         }
-        let known = approver.history.pull(number).cloned().unwrap_or_default();
-        let (approvals, _) = known.approvals(
+        let known = approver
+            .registry()
+            .history
+            .pull(number)
+            .cloned()
+            .unwrap_or_default();
+        let (valid, _) = known.valid_approvals(
             &approver.repository.name,
             number,
-            &case.review,
+            &case.review.outcome,
             &approver.governance,
         );
+        let approvals = Approvals::new(&case.review.outcome, &approver.governance, valid);
         let tier = self.tier.unwrap_or(approvals.tier);
         check_signable(approver, &case, &approvals, tier)?;
         let role = self.role(approver, &case, &approvals, tier)?;
@@ -225,10 +230,10 @@ fn check_signable(
 ) -> Result<()> {
     let number = case.pull.number;
     let recomputed = Outcome::of(&Proposal::review(
-        &*Snapshots::default().at(&approver.repo, approver.base)?,
+        &crate::registry::snapshot_at(&approver.repo, approver.state.head())?,
         &case.files,
     ));
-    match case.review.understates(tier, &recomputed) {
+    match case.review.outcome.understates(tier, &recomputed) {
         _ if case
             .pull
             .user
@@ -258,8 +263,11 @@ fn check_signable(
 
 /// What the log says of a statement, once it says anything.
 fn fate(history: &History, number: u64, id: Digest) -> Option<Result<(), String>> {
+    if history.is_merged(number) {
+        return Some(Ok(()));
+    }
     let known = history.pull(number)?;
-    let counts = known.merged || known.approvals.iter().any(|approval| approval.id() == id);
+    let counts = known.approvals.iter().any(|approval| approval.id() == id);
     if counts {
         Some(Ok(()))
     } else {

@@ -13,13 +13,15 @@ use super::{output, refuse};
 use crate::approval::{
     Account, Change, Decision, FileChange, Governance, Role, Signed, Statement, Target, Team,
 };
-use crate::git::{Mainline, Oid, Remote, Repo};
+use crate::git::{Oid, Remote, Repo};
 use crate::github::{Pull, Repository, User};
-use crate::log::{LOG_REF, Log, Tampered, record_at};
-use crate::record::{Event, History, LastReview, Reviewed};
+use crate::log::{LOG_REF, Tampered, record_at};
+use crate::record::{Event, LastReview, Reviewed};
 use crate::registry;
 use crate::report::{self, Report};
 use crate::rules::{Tier, secrets};
+use crate::standing::Registry;
+use crate::state::{self, RegistryState};
 
 /// How long to wait for the service to record a review, and a signature.
 const REVIEW_PATIENCE: Duration = Duration::from_secs(20);
@@ -45,8 +47,7 @@ pub(super) struct Approver {
     /// The policy's teams that I am on.
     pub my_teams: Vec<Team>,
     pub governance: Arc<Governance>,
-    pub history: History,
-    pub base: Oid,
+    pub state: RegistryState,
     remote: Remote,
     default_ref: String,
 }
@@ -54,12 +55,13 @@ pub(super) struct Approver {
 /// A pull request whose recorded review is of its present content.
 pub(super) struct Case {
     pub pull: Pull,
-    pub review: LastReview,
+    pub review: Arc<LastReview>,
     pub reviewed: Reviewed,
     pub files: Vec<FileChange>,
 }
 
 impl Approver {
+    /// Signs in, and reads the registry from GitHub.
     pub async fn open() -> Result<Self> {
         let repo = Repo::discover(Path::new("."))?;
         let access = Access::of(&repo)?;
@@ -67,47 +69,40 @@ impl Approver {
             access.repository.info(),
             access.repository.api.get::<User>("/user")
         )?;
-        let mut approver = Self {
-            repo,
-            remote: access.remote(&info),
-            repository: Repository {
-                name: info.full_name,
-                ..access.repository
-            },
-            me: me.account(),
-            my_teams: Vec::new(),
-            governance: Arc::default(),
-            history: History::default(),
-            base: Oid::ZERO_SHA1,
-            default_ref: format!("refs/heads/{}", info.default_branch),
+        let (remote, default_ref) = (
+            access.remote(&info),
+            format!("refs/heads/{}", info.default_branch),
+        );
+        let (head, log_tip) = fetch(&repo, &remote, &default_ref).await?;
+        let state = state::read_cached(&repo, head, log_tip, "approver")?;
+        let governance = state.registry().branch_governance().clone();
+        let repository = Repository {
+            name: info.full_name,
+            ..access.repository
         };
-        approver.refresh().await?;
-        let teams = approver
-            .repository
-            .teams(approver.governance.teams_of(Role::ALL))
-            .await?;
-        approver.my_teams = teams
-            .into_iter()
-            .filter(|(_, members)| members.iter().any(|member| member.id == me.id))
-            .map(|(team, _)| team)
-            .collect();
-        Ok(approver)
+        let mut teams = repository.teams(governance.teams_of(Role::ALL)).await?;
+        teams.retain(|_, members| members.iter().any(|member| member.id == me.id));
+        Ok(Self {
+            repo,
+            repository,
+            me: me.account(),
+            my_teams: teams.into_keys().collect(),
+            governance,
+            state,
+            remote,
+            default_ref,
+        })
+    }
+
+    /// The registry, as it was last read.
+    pub fn registry(&self) -> &Registry {
+        self.state.registry()
     }
 
     async fn refresh(&mut self) -> Result<()> {
-        let tips = self
-            .remote
-            .fetch(&self.repo, &[&self.default_ref, LOG_REF], usize::MAX)
-            .await?;
-        self.base = tips[0].context("the repository has no default branch")?;
-        self.governance = registry::governance_at(&self.repo, self.base)?;
-        self.history = Log::read_cached(
-            &self.repo,
-            &Mainline::of(&self.repo, self.base)?,
-            tips[1].ok_or(Tampered::Missing)?,
-            "approver",
-        )?
-        .history;
+        let (head, log_tip) = fetch(&self.repo, &self.remote, &self.default_ref).await?;
+        self.state.advance(&self.repo, head, log_tip, |_| {})?;
+        self.governance = self.registry().branch_governance().clone();
         Ok(())
     }
 
@@ -122,18 +117,18 @@ impl Approver {
     async fn wait_until(
         &mut self,
         patience: Duration,
-        is_there: impl Fn(&History) -> bool,
+        is_there: impl Fn(&Registry) -> bool,
     ) -> Result<bool> {
         let (started, mut pause) = (Instant::now(), Duration::from_millis(40));
-        while !is_there(&self.history) && started.elapsed() < patience {
+        while !is_there(self.registry()) && started.elapsed() < patience {
             tokio::time::sleep(pause).await;
             pause = (pause * 3 / 2).min(Duration::from_secs(2));
             self.refresh().await?;
         }
-        Ok(is_there(&self.history))
+        Ok(is_there(self.registry()))
     }
 
-    pub async fn wait_for_record(&mut self, is_there: impl Fn(&History) -> bool) -> Result<bool> {
+    pub async fn wait_for_record(&mut self, is_there: impl Fn(&Registry) -> bool) -> Result<bool> {
         self.wait_until(RECORD_PATIENCE, is_there).await
     }
 
@@ -158,28 +153,29 @@ impl Approver {
                 )
                 .await?;
         }
-        let branch = registry::proposed(&self.repo, self.base, head)?;
+        let branch = registry::proposed(&self.repo, self.state.head(), head)?;
         if branch.files.is_empty() || branch.overlaps_base {
             return refuse(format!(
                 "pull request {number} changes nothing governed, or its branch must be updated first"
             ));
         }
         let change = Change::of(&branch.files);
-        let current = |history: &History| {
-            history
+        let current = |registry: &Registry| {
+            registry
+                .history
                 .pull(number)?
                 .review
                 .clone()
                 .filter(|review| review.outcome.change == change)
         };
-        if current(&self.history).is_none() {
+        if current(self.registry()).is_none() {
             output::warn(format!(
                 "Waiting for the service to record its review of pull request {number}..."
             ));
-            self.wait_until(REVIEW_PATIENCE, |history| current(history).is_some())
+            self.wait_until(REVIEW_PATIENCE, |registry| current(registry).is_some())
                 .await?;
         }
-        let Some(review) = current(&self.history) else {
+        let Some(review) = current(self.registry()) else {
             return refuse(format!(
                 "the log has no review of pull request {number} as it now stands; try again once its check has finished"
             ));
@@ -254,6 +250,15 @@ impl Approver {
         }
         key.sign(statement, signers)
     }
+}
+
+/// The tips of the default branch and the log on GitHub.
+async fn fetch(repo: &Repo, remote: &Remote, default_ref: &str) -> Result<(Oid, Oid)> {
+    let tips = remote
+        .fetch(repo, &[default_ref, LOG_REF], usize::MAX)
+        .await?;
+    let head = tips[0].context("the repository has no default branch")?;
+    Ok((head, tips[1].ok_or(Tampered::Missing)?))
 }
 
 impl Signing {

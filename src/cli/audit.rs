@@ -8,7 +8,7 @@ use jiff::civil::Date;
 use strum::VariantNames;
 
 use super::{Exit, output};
-use crate::audit::{self, Filter, LocalClone, Pins, Row};
+use crate::audit::{self, Filter, LocalClone, Pins, Replayed, Row};
 use crate::record::Event;
 use crate::report::escape::{cell, line};
 use crate::report::html;
@@ -79,9 +79,10 @@ impl Trust {
         ))
     }
 
-    pub fn verify(&self) -> Result<audit::Audit> {
+    /// Replays the clone that the command runs in.
+    pub fn replay(&self) -> Result<Replayed> {
         let (clone, pins) = self.open()?;
-        audit::verify(&clone, &pins, Timestamp::now(), |_| {})
+        Replayed::read(&clone, &pins, |_| {})
     }
 }
 
@@ -120,14 +121,16 @@ impl Audit {
     pub fn run(self) -> Result<Exit> {
         match self {
             Self::Verify { trust, format } => {
-                let audit = trust.verify()?;
+                let replayed = trust.replay()?;
+                let audit = replayed.audit_at(Timestamp::now());
                 if format == TextOrJson::Json {
                     output::json(&audit)
                 } else {
                     output::say(describe(&audit))
                 }?;
                 let exit = Exit::fine_if(audit.failures.is_empty());
-                std::mem::forget(audit);
+                // Freeing thousands of profiles one by one would only delay the exit.
+                std::mem::forget((audit, replayed));
                 Ok(exit)
             }
             Self::Log(log) => log.run(),

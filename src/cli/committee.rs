@@ -56,7 +56,7 @@ impl Committee {
             None => self.for_commit(&mut approver, decision).await?,
         };
         let is_recorded = approver
-            .wait_for_record(|history| history.has_heard(signed.id()))
+            .wait_for_record(|registry| registry.history.has_ruling(signed.id()))
             .await?;
         output::say(if is_recorded {
             "Signed, and recorded in the log."
@@ -110,9 +110,9 @@ impl Committee {
             .resolve(self.commit.as_deref().unwrap_or_default())?;
         let sha = commit.to_string();
         approver
-            .wait_for_record(|history| history.unapproved.contains_key(&sha))
+            .wait_for_record(|registry| registry.bypass(&sha).is_some())
             .await?;
-        let Some(bypass) = approver.history.unapproved.get(&sha) else {
+        let Some(bypass) = approver.registry().bypass(&sha) else {
             return refuse(format!("the log does not list {sha} as unapproved"));
         };
         let parent = *approver
@@ -122,7 +122,7 @@ impl Committee {
             .context("the commit has no parent")?;
         let (files, before) = (
             registry::between(&approver.repo, Some(parent), commit)?,
-            registry::committee_before(&approver.repo, commit)?,
+            &bypass.committee,
         );
         files.iter().try_for_each(show_difference)?;
         let teams = approver
@@ -133,7 +133,7 @@ impl Committee {
             .values()
             .flatten()
             .any(|member| member.id == approver.me.id)
-            || bypass.had_a_hand.contains(&approver.me.id)
+            || bypass.involved.contains(&approver.me.id)
         {
             return refuse(format!(
                 "{} is not on the committee of before this commit, or proposed or pushed it",

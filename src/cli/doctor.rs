@@ -3,37 +3,37 @@ use anyhow::Result;
 
 use super::{Config, Exit, output};
 use crate::report::escape::line;
-use crate::service::{ServiceSettings, Shared, doctor};
+use crate::service::{RepoService, ServiceSettings, Shared, doctor};
 
 pub(super) async fn run(config: Config) -> Result<Exit> {
     let (github, service) = config.serving()?;
     github.webhook_secret.read("github.webhook_secret")?;
     // A folder of its own, so that it can run beside the service.
     let scratch = tempfile::tempdir()?;
-    let sites = Shared::new(
+    let shared = Shared::new(
         github,
         &ServiceSettings {
             data_dir: scratch.path().into(),
             ..service.clone()
         },
         config.engine()?,
-    )?
-    .sites()?;
+    )?;
+    let repos = RepoService::open_all(&shared)?;
     let (green, red) = (
         AnsiColor::Green.on_default(),
         AnsiColor::Red.on_default().bold(),
     );
     let mut is_healthy = true;
-    for (index, site) in sites.iter().enumerate() {
-        output::say(&site.name)?;
+    for (index, repo) in repos.iter().enumerate() {
+        output::say(&repo.name)?;
         let models = async {
             if index == 0 {
-                doctor::try_models(site).await
+                doctor::try_models(repo).await
             } else {
                 None
             }
         };
-        let (found, models) = tokio::join!(doctor::examine(site), models);
+        let (found, models) = tokio::join!(doctor::examine(repo), models);
         let unreachable = |error: anyhow::Error| {
             vec![doctor::Diagnosis {
                 claim: "The App can reach the repository",

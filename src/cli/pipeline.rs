@@ -3,15 +3,16 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use jiff::Timestamp;
 
 use super::audit::{TextOrJson, Trust};
 
 use super::import::{ensure_whole, read_listing};
 use super::{Exit, output, refuse};
-use crate::audit::{self, Audit};
+use crate::audit::{self, Replayed};
 use crate::profile::Profile;
 use crate::report::escape::line;
-use crate::report::{AgentState, AgentStatus};
+use crate::standing::{AgentState, AgentStatus, status_of};
 use crate::text::did_you_mean;
 use crate::text::listed;
 
@@ -55,22 +56,23 @@ pub(super) struct Drift {
 }
 
 impl Agent {
-    fn find<'a>(&self, audit: &'a Audit) -> Result<&'a AgentStatus> {
-        match audit.agents.get(&self.name) {
-            _ if !audit.is_anchored => refuse(format!(
-                "this clone's history cannot be trusted. {}",
-                audit.failures.first().map_or("", String::as_str)
-            )),
-            Some(status) => Ok(status),
-            None if audit.agents.is_empty() => {
-                refuse(format!("no agent named `{}` is registered", self.name))
-            }
-            None => refuse(format!(
-                "no agent named `{}` is registered; {}",
-                self.name,
-                did_you_mean(&self.name, audit.agents.keys().map(String::as_str))
-            )),
+    /// How the agent stands now, and the clone that says so.
+    fn find(&self) -> Result<(AgentStatus, Replayed)> {
+        let replayed = self.trust.replay()?;
+        if !replayed.audit.is_anchored {
+            let cause = replayed.audit.failures.first().map_or("", String::as_str);
+            return refuse(format!("this clone's history cannot be trusted. {cause}"));
         }
+        let registry = replayed.state.registry();
+        if let Some(status) = status_of(registry, &replayed.profiles, &self.name, Timestamp::now())
+        {
+            return Ok((status, replayed));
+        }
+        let mut refusal = format!("no agent named `{}` is registered", self.name);
+        if registry.names().next().is_some() {
+            refusal += &format!("; {}", did_you_mean(&self.name, registry.names()));
+        }
+        refuse(refusal)
     }
 
     fn may_run(&self, status: &AgentStatus) -> bool {
@@ -78,16 +80,17 @@ impl Agent {
             || self.allow_exception && status.state == AgentState::Exception
     }
 
-    fn approved<'a>(&self, audit: &'a Audit) -> Result<(&'a AgentStatus, &'a Profile)> {
-        let status = self.find(audit)?;
-        let profile = audit
-            .snapshot
+    /// The agent and its profile, if it may run.
+    fn approved(&self) -> Result<(AgentStatus, Profile)> {
+        let (status, replayed) = self.find()?;
+        match replayed
             .profiles
             .at(&status.path)
-            .and_then(|subject| subject.valid());
-        profile
-            .filter(|_| self.may_run(status))
-            .map_or_else(|| refuse(describe(status)), |profile| Ok((status, profile)))
+            .and_then(|subject| subject.valid())
+        {
+            Some(profile) if self.may_run(&status) => Ok((status, profile.clone())),
+            _ => refuse(describe(&status)),
+        }
     }
 }
 
@@ -126,8 +129,8 @@ fn describe(status: &AgentStatus) -> String {
 
 impl Status {
     pub fn run(self) -> Result<Exit> {
-        let audit = self.agent.trust.verify()?;
-        let status = self.agent.find(&audit)?;
+        let (status, replayed) = self.agent.find()?;
+        let (status, audit) = (&status, &replayed.audit);
         if self.format == TextOrJson::Json {
             output::json(status)
         } else {
@@ -143,9 +146,8 @@ impl Status {
 
 impl Export {
     pub fn run(self) -> Result<Exit> {
-        let audit = self.agent.trust.verify()?;
-        let (status, profile) = self.agent.approved(&audit)?;
-        output::json(&audit::tool_policy(status, profile)).map(|()| Exit::Fine)
+        let (status, profile) = self.agent.approved()?;
+        output::json(&audit::tool_policy(&status, &profile)).map(|()| Exit::Fine)
     }
 }
 
@@ -161,8 +163,9 @@ impl Drift {
             .into_iter()
             .flat_map(|listing| listing.tools)
             .collect();
-        let audit = self.agent.trust.verify()?;
-        let (departures, absent) = audit::drift(self.agent.approved(&audit)?.1, &live);
+
+        let (_, profile) = self.agent.approved()?;
+        let (departures, absent) = audit::drift(&profile, &live);
         departures
             .iter()
             .try_for_each(|departure| output::say(line(departure)))?;

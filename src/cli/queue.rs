@@ -20,11 +20,12 @@ impl Queue {
             .iter()
             .filter_map(|pull| waiting(&approver, pull))
             .collect();
-        let unheard =
-            approver.history.unapproved.iter().filter(|(_, bypass)| {
-                bypass.committee.is_none() && approver.fills(Role::Committee)
-            });
-        rows.extend(unheard.map(|(commit, bypass)| {
+        let unheard = approver
+            .registry()
+            .bypasses
+            .iter()
+            .filter(|bypass| !bypass.has_ruling() && approver.fills(Role::Committee));
+        rows.extend(unheard.map(|bypass| { let commit = &bypass.commit;
             format!(
                 "Unapproved commit {commit:.12}: {}\n    countersign committee --commit {commit:.12}",
                 listed(&bypass.agents)
@@ -42,6 +43,7 @@ impl Queue {
 
 fn waiting(approver: &Approver, pull: &Pull) -> Option<String> {
     let known = approver
+        .registry()
         .history
         .pull(pull.number)
         .filter(|known| known.objections.is_empty())?;
@@ -49,12 +51,13 @@ fn waiting(approver: &Approver, pull: &Pull) -> Option<String> {
         .review
         .as_ref()
         .filter(|review| review.signable && !pull.draft && pull.is_into_default_branch())?;
-    let (approvals, _) = known.approvals(
+    let (valid, _) = known.valid_approvals(
         &approver.repository.name,
         pull.number,
-        review,
+        &review.outcome,
         &approver.governance,
     );
+    let approvals = crate::approval::Approvals::new(&review.outcome, &approver.governance, valid);
     let has_signed = approvals
         .counted
         .iter()

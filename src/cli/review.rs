@@ -7,10 +7,10 @@ use super::{Config, Exit, answers, block_on, output, scope};
 use crate::approval::{ModelUse, Proposal};
 use crate::audit::LocalClone;
 use crate::git::Repo;
-use crate::log::Log;
-use crate::record::History;
 use crate::report::{self, Report};
 use crate::review::{AgentReview, ModelStatus};
+use crate::standing::Registry;
+use crate::state;
 
 /// Review profiles as the bot would
 ///
@@ -47,7 +47,7 @@ enum Format {
 
 impl Review {
     pub fn run(self, config: Config) -> Result<Exit> {
-        let (mut history, (mut proposal, governance)) = match &self.base {
+        let (registry, (mut proposal, governance)) = match &self.base {
             Some(base) => {
                 let repo =
                     Repo::discover(self.paths.first().map_or(Path::new("."), PathBuf::as_path))?;
@@ -64,16 +64,18 @@ impl Review {
                 .policy()
                 .is_ok_and(|policy| policy.models == ModelUse::Off);
         let with_models = config.models.is_some() && !self.rules_only && !is_off;
+        let mut memory = answers::LocalMemory::default();
+        memory.registry = registry;
         if with_models {
             block_on(answers::fill_in(
                 &config,
                 &proposal,
-                history.get_or_insert_default(),
+                &mut memory,
                 self.rerun,
             ))?;
         }
-        if let Some(history) = history {
-            history.inform(&mut proposal, None, with_models);
+        if with_models || memory.registry.is_some() {
+            proposal.recall(&memory, with_models);
         }
         self.print(&proposal)?;
         let is_refused = |review: &AgentReview| {
@@ -129,14 +131,14 @@ impl Review {
 }
 
 /// What the clone's copy of the log knows, such as the findings that were accepted.
-fn recorded_history(repo: &Repo) -> Option<History> {
+fn recorded_history(repo: &Repo) -> Option<Registry> {
     LocalClone::log_tip(repo)?;
     let read = || {
         let clone = LocalClone::open(repo.git_dir(), None)?;
-        Log::read_cached(repo, &clone.line, clone.log_tip, "review")
+        state::read_cached(repo, clone.head, clone.log_tip, "review")
     };
     read()
-        .map(|log| log.history)
+        .map(|state| state.registry().clone())
         .map_err(|error| output::warn(format!("warning: the decision log is not used: {error:#}")))
         .ok()
 }

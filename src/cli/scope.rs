@@ -37,7 +37,7 @@ pub(super) fn governance_around(path: &Path) -> Result<Arc<Governance>> {
 /// The working tree's change against `base`, as a pull request would be judged.
 pub(super) fn against_base(repo: &Repo, base: &str) -> Result<(Proposal, Arc<Governance>)> {
     let base = repo.resolve(base)?;
-    let snapshot = || registry::Snapshots::default().at(repo, base);
+    let snapshot = || registry::snapshot_at(repo, base);
     let (files, snapshot) = rayon::join(|| registry::working_changes(repo, base), snapshot);
     let snapshot = snapshot?;
     Ok((
@@ -83,6 +83,7 @@ pub(super) fn of_paths(paths: &[PathBuf]) -> Result<(Proposal, Arc<Governance>)>
     let agents = subjects.map(|(agent, subject)| Affected {
         subject: subject.clone(),
         previous: None,
+        by_rules: None,
         review: review_rules(&rules, &network, agent),
     });
     let is_whole_registry =

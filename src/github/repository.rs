@@ -252,7 +252,7 @@ impl Repository {
             .map(drop)
     }
 
-    pub async fn request_teams(&self, number: u64, slugs: &[&str]) -> Result<()> {
+    pub async fn request_teams(&self, number: u64, slugs: &[String]) -> Result<()> {
         self.api
             .create(
                 &self.route(&format!("/pulls/{number}/requested_reviewers")),

@@ -1,10 +1,9 @@
 //! Reads the log, keeping only what its principal signed.
 
 use std::collections::HashMap;
-use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -13,7 +12,7 @@ use crate::approval::SIGNERS_PATH;
 use crate::crypto::{AllowedSigners, LOG_PRINCIPAL, Namespace, Signature};
 use crate::document::{MAX_FILE_BYTES, decode};
 use crate::git::{Kind, Mainline, Oid, Repo};
-use crate::record::{History, Record};
+use crate::record::Record;
 
 const MAX_RECORD_BYTES: usize = 128 << 20;
 /// Commits checked side by side before they are replayed in order.
@@ -40,6 +39,8 @@ pub enum Tampered {
 pub struct Entry {
     pub commit: Oid,
     pub record: Record,
+    /// The place of the record's base on the default branch.
+    pub base: usize,
     /// The keys at the record's base.
     pub signers: Arc<AllowedSigners>,
 }
@@ -52,9 +53,8 @@ pub struct Foreign {
 }
 
 /// The log as far as it has been read.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Log {
-    pub history: History,
     pub foreign: Vec<Foreign>,
     pub length: usize,
     tip: Option<String>,
@@ -64,44 +64,8 @@ pub struct Log {
     keys: KeysByCommit,
 }
 
-/// What a cache was written by. Any other release reads the log afresh.
-const CACHE_MARK: &str = concat!("countersign ", env!("CARGO_PKG_VERSION"), "\n");
-
 impl Log {
-    /// The state saved at `path`, or an empty one: the file only saves time.
-    pub fn from_cache(path: &Path) -> Self {
-        let bytes = std::fs::read(path).unwrap_or_default();
-        bytes
-            .strip_prefix(CACHE_MARK.as_bytes())
-            .and_then(|json| serde_json::from_slice(json).ok())
-            .unwrap_or_default()
-    }
-
-    /// The log at `tip`, for a command in someone's clone. What was verified is remembered under
-    /// `name` in the git folder, so the next run reads only what is new.
-    pub fn read_cached(repo: &Repo, line: &Mainline, tip: Oid, name: &str) -> Result<Self> {
-        const WORTH_SAVING: usize = 50;
-        let path = repo.git_dir().join(format!("countersign-{name}.json"));
-        let mut log = Self::from_cache(&path);
-        let known = log.length;
-        log.advance(repo, line, tip, |_, _| {})?;
-        if log.length >= known + WORTH_SAVING {
-            let _ = log.save(&path);
-        }
-        Ok(log)
-    }
-
-    pub fn save(&self, path: &Path) -> Result<()> {
-        use std::io::Write;
-        let mut file = std::io::BufWriter::new(tempfile::NamedTempFile::new_in(
-            path.parent().context("a cache needs a folder")?,
-        )?);
-        file.write_all(CACHE_MARK.as_bytes())?;
-        serde_json::to_writer(&mut file, self)?;
-        file.into_inner()?.persist(path)?;
-        Ok(())
-    }
-
+    /// The last commit that was read.
     pub fn tip(&self) -> Option<Oid> {
         self.tip.as_ref()?.parse().ok()
     }
@@ -122,13 +86,13 @@ impl Log {
         self.keys.at(repo, commit)
     }
 
-    /// Reads on to `tip`. `observe` sees each entry with the history as it stood before it.
+    /// Reads on to `tip`. `take` gets each entry that counts.
     pub fn advance(
         &mut self,
         repo: &Repo,
         line: &Mainline,
         tip: Oid,
-        mut observe: impl FnMut(&Entry, &History),
+        mut take: impl FnMut(&Entry) -> Result<()>,
     ) -> Result<()> {
         self.base_position(line)?;
         for batch in self.unread(repo, tip)?.chunks(BATCH) {
@@ -139,8 +103,7 @@ impl Log {
             for (commit, opened) in batch.iter().zip(opened) {
                 match self.vouch(repo, line, *commit, opened)? {
                     Ok(entry) => {
-                        observe(&entry, &self.history);
-                        self.history.apply(&commit.to_string(), &entry.record);
+                        take(&entry)?;
                         self.last_own = Some((commit.to_string(), entry.record.base));
                     }
                     Err(cause) => self.foreign.push(Foreign {
@@ -205,6 +168,7 @@ impl Log {
                     Ok(Entry {
                         commit,
                         record,
+                        base: position,
                         signers,
                     })
                 } else {
@@ -271,7 +235,7 @@ pub fn record_at(repo: &Repo, commit: &str) -> Result<Record> {
 }
 
 /// `allowed_signers` at each commit. It seldom changes, so each version is parsed once.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct KeysByCommit {
     last: Option<(Oid, Arc<AllowedSigners>)>,
     by_blob: HashMap<Option<Oid>, Arc<AllowedSigners>>,

@@ -1,14 +1,18 @@
-//! The log's records, and the history that replaying them gives.
+//! The log's records: what they say, how they are stored, and what they add up to.
 
+mod answers;
 mod event;
 mod history;
 mod json;
+mod last_review;
 mod message;
 mod pull;
 mod stored;
 mod v1;
 
+pub use answers::{Answers, Attempts, ModelsNeeded};
 pub use event::{Event, FORMAT_VERSION, Record, Reviewed};
-pub use history::{Attempts, History, ModelsNeeded, Unapproved};
+pub use history::History;
 pub use json::{from_json, to_json};
-pub use pull::{LastReview, PullHistory};
+pub use last_review::{LastReview, ReviewedAgent};
+pub use pull::PullHistory;

@@ -2,8 +2,7 @@
 
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
-use parking_lot::Mutex;
+use anyhow::{Result, ensure};
 use rayon::prelude::*;
 
 use crate::approval::{
@@ -31,8 +30,8 @@ pub(super) const TOO_LARGE: &str = "the file is larger than the limit of 4 MiB";
 
 fn content(repo: &Repo, path: &str, entry: Option<Entry>) -> Result<Option<Content>> {
     let Some(entry) = entry else { return Ok(None) };
-    let irregular = |fault| Content::Irregular {
-        fault,
+    let irregular = |fault: &str| Content::Irregular {
+        fault: fault.into(),
         object: entry.id.to_string(),
     };
     Ok(Some(match entry.kind {
@@ -84,9 +83,11 @@ pub fn touched(repo: &Repo, commit: Oid) -> Result<bool> {
     Ok(!own.is_empty())
 }
 
-/// What `head` has changed since it left `base`, by blob id.
-pub fn own_changes(repo: &Repo, base: Oid, head: Oid) -> Result<Vec<PathDiff>> {
-    repo.diff(Some(repo.merge_base(base, head)?), head, PULL_REQUEST)
+/// What `head` has changed since it left `base`, by blob id; `None` if they share no history.
+pub fn own_changes(repo: &Repo, base: Oid, head: Oid) -> Result<Option<Vec<PathDiff>>> {
+    let fork = repo.common_ancestor(base, head)?;
+    fork.map(|fork| repo.diff(Some(fork), head, GOVERNED))
+        .transpose()
 }
 
 /// What a branch would change.
@@ -146,22 +147,6 @@ pub fn governance_at(repo: &Repo, commit: Oid) -> Result<Arc<Governance>> {
     Ok(Arc::<Governance>::default().after(&files))
 }
 
-/// The governance whose committee answers for `commit`: its parent's, or if an earlier bypass had
-/// broken that, the last that worked.
-pub fn committee_before(repo: &Repo, commit: Oid) -> Result<Arc<Governance>> {
-    let mut earlier = commit;
-    loop {
-        earlier = *repo
-            .parents(earlier)?
-            .first()
-            .context("no commit before this one has a policy and signers")?;
-        let governance = governance_at(repo, earlier)?;
-        if governance.has_a_committee() {
-            return Ok(governance);
-        }
-    }
-}
-
 /// The position of the first commit with a policy and a key for the log: no gate could run before it.
 pub fn root_of_trust(repo: &Repo, line: &Mainline) -> Result<Option<usize>> {
     for (position, commit) in line.commits().iter().enumerate() {
@@ -174,21 +159,9 @@ pub fn root_of_trust(repo: &Repo, line: &Mainline) -> Result<Option<usize>> {
     Ok(None)
 }
 
-/// Remembers the registry at the commit last asked for, so the next costs only their difference.
-#[derive(Default)]
-pub struct Snapshots(Mutex<(Option<Oid>, Arc<Snapshot>)>);
-
-impl Snapshots {
-    pub fn at(&self, repo: &Repo, commit: Oid) -> Result<Arc<Snapshot>> {
-        let (known, snapshot) = &mut *self.0.lock();
-        if *known != Some(commit) {
-            if known.is_some_and(|known| !repo.has_commit(known)) {
-                (*known, *snapshot) = Default::default();
-            }
-            let files = between(repo, *known, commit)?;
-            Arc::make_mut(snapshot).apply(&files);
-            *known = Some(commit);
-        }
-        Ok(snapshot.clone())
-    }
+/// The profiles and the governance at a commit.
+pub fn snapshot_at(repo: &Repo, commit: Oid) -> Result<Snapshot> {
+    let mut snapshot = Snapshot::default();
+    snapshot.apply(&between(repo, None, commit)?);
+    Ok(snapshot)
 }

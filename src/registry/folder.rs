@@ -24,9 +24,9 @@ pub fn enclosing(path: &Path) -> Option<PathBuf> {
 
 /// Reads no more than the limit allows. `None` if there is no such file.
 fn read(path: &Path, follow_links: bool) -> Result<Option<Content>> {
-    let irregular = |fault| {
+    let irregular = |fault: &str| {
         Ok(Some(Content::Irregular {
-            fault,
+            fault: fault.into(),
             object: String::new(),
         }))
     };
@@ -53,7 +53,7 @@ pub fn read_profile(path: &Path, named_by_user: bool) -> Arc<Subject> {
     let unreadable = |cause: String| Subject::unreadable(&shown, Problem::on_line(1, cause));
     Arc::new(match read(path, named_by_user) {
         Ok(Some(Content::File(bytes))) => Subject::read(&shown, &bytes),
-        Ok(Some(Content::Irregular { fault, .. })) => unreadable(fault.into()),
+        Ok(Some(Content::Irregular { fault, .. })) => unreadable(fault),
         Ok(None) => unreadable("there is no such file".into()),
         Err(error) => unreadable(format!("{error:#}")),
     })

@@ -4,7 +4,7 @@ mod commits;
 mod folder;
 
 pub use commits::{
-    BranchChange, MOST_FILES, Snapshots, between, committee_before, governance_at, own_changes,
-    proposed, root_of_trust, touched,
+    BranchChange, MOST_FILES, between, governance_at, own_changes, proposed, root_of_trust,
+    snapshot_at, touched,
 };
 pub use folder::{enclosing, governance_in, profiles_under, read_profile, working_changes};

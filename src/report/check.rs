@@ -73,6 +73,19 @@ impl Check {
         }
     }
 
+    /// Stands in for a green check while the log catches up with the default branch.
+    pub fn catching_up() -> Self {
+        Self {
+            conclusion: None,
+            ..Self::failure(
+                "Recording a merge",
+                "The default branch has changed.",
+                "nothing. This pull request is judged again once the log holds that change.",
+            )
+        }
+    }
+
+    /// Whether it lets the pull request merge.
     pub fn is_green(&self) -> bool {
         self.conclusion == Some(Conclusion::Success)
     }

@@ -8,8 +8,9 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use strum::VariantArray;
 
 use super::escape::line;
-use super::{AgentEntry, AgentState, Inventory, notes};
+use super::{AgentEntry, Inventory, notes};
 use crate::rules::{Category, Severity, Tier};
+use crate::standing::AgentState;
 use crate::text::count;
 
 const EXPIRES_SOON: SignedDuration = SignedDuration::from_hours(60 * 24);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::{AgentReview, Difference, Involvement, review_rules};
+use super::{AgentReview, Difference, Involvement, Memory, review_rules};
 use crate::rules::{Network, ProfileIndex, RuleSet, Subject, Tier};
 
 /// A profile's path and its new content; `None` deletes it.
@@ -18,6 +18,46 @@ pub struct Affected {
     /// The agent's last version, if it had one.
     pub previous: Option<Arc<Subject>>,
     pub review: AgentReview,
+    /// Its review by the rules alone, if the models' opinions have since been added to `review`.
+    pub by_rules: Option<Box<AgentReview>>,
+}
+
+impl Affected {
+    /// The agent's name, or its last if the new version has none that can be read.
+    pub fn name(&self) -> Option<&str> {
+        self.subject
+            .name()
+            .or_else(|| self.previous.as_ref()?.name())
+    }
+
+    /// The review that the models are shown, which holds none of their own opinions.
+    pub fn by_rules(&self) -> &AgentReview {
+        self.by_rules.as_deref().unwrap_or(&self.review)
+    }
+
+    /// Adds the models' stored answers, earlier raises and accepted findings.
+    pub fn recall(&mut self, rules: &RuleSet, memory: &dyn Memory, models_required: bool) {
+        let (review, subject) = (&mut self.review, &self.subject);
+        if review.is_sound() && review.involvement != Some(Involvement::Retired) {
+            let attempts = memory.attempts(crate::crypto::Digest::of_json(&subject.valid()));
+            if !attempts.is_empty() || models_required && review.is_proposed() {
+                self.by_rules = Some(Box::new(review.clone()));
+                review.add_opinions(subject, rules, attempts);
+            }
+        }
+        let last_name = self.previous.as_ref().and_then(|old| old.name());
+        let earlier = memory.earlier_raises(review.label(), last_name);
+        let accepted = memory
+            .prior(review.label())
+            .map(|prior| prior.accepted.clone());
+        review.add_precedent(subject, rules, &earlier, &accepted.unwrap_or_default());
+        let signed = last_name.and_then(|name| memory.prior(name)?.tier);
+        if let Some(difference) = &mut review.difference
+            && difference.previous_tier.is_some()
+        {
+            difference.previous_tier = difference.previous_tier.max(signed);
+        }
+    }
 }
 
 /// Reviews `edits` to `base` by the rules. Only agents connected to an edit are looked at.
@@ -138,6 +178,7 @@ impl Change<'_> {
         Some(Affected {
             subject: new.clone(),
             previous: old.cloned(),
+            by_rules: None,
             review,
         })
     }
@@ -164,6 +205,7 @@ impl Change<'_> {
         Affected {
             subject: old.clone(),
             previous: Some(old.clone()),
+            by_rules: None,
             review,
         }
     }

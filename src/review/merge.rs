@@ -3,29 +3,15 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
-
 use super::evidence::{Sifted, same_point, verify};
 use super::prompt::open_claims;
 use super::{
-    AgentReview, Consultation, ModelReport, ModelStatus, Raise, Reworded, UnsupportedRaise,
+    AgentReview, Consultation, EarlierRaises, ModelReport, ModelStatus, Raise, Reworded,
+    UnsupportedRaise,
 };
 use crate::crypto::Digest;
-use crate::rules::{Acceptance, Finding, RuleSet, Source, Subject, Tier, Verdict};
+use crate::rules::{Acceptance, Finding, RuleSet, Source, Subject, Verdict};
 use crate::text::shorten;
-
-/// What earlier reviews of an agent leave to this one.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Precedent {
-    /// The raises on its last merged version, and on every version proposed since.
-    pub raises: Vec<Raise>,
-    /// Older raises. They apply again if their quotes come back, and are otherwise not mentioned.
-    pub dormant: Vec<Raise>,
-    /// The findings of its last approved version, by fingerprint.
-    pub accepted: BTreeMap<Digest, Acceptance>,
-    /// The tier of its last merged version.
-    pub tier: Option<Tier>,
-}
 
 /// Whether both models have answered, and the checker has ruled on all that it must.
 pub fn is_complete(subject: &Subject, rules: &RuleSet, attempts: &[Consultation]) -> bool {
@@ -112,22 +98,23 @@ impl AgentReview {
     }
 
     /// Keeps earlier raises whose quotes still stand, and marks the findings that were accepted.
-    pub fn add_precedent(&mut self, subject: &Subject, rules: &RuleSet, precedent: &Precedent) {
+    pub fn add_precedent(
+        &mut self,
+        subject: &Subject,
+        rules: &RuleSet,
+        precedent: &EarlierRaises,
+        accepted: &BTreeMap<Digest, Acceptance>,
+    ) {
         let (Some(profile), Some(floor)) = (subject.valid(), self.tier.rules) else {
             return;
         };
-        let prose = if precedent.raises.is_empty() && precedent.dormant.is_empty() {
+        let prose = if precedent.recent.is_empty() && precedent.older.is_empty() {
             Vec::new()
         } else {
             profile.prose()
         };
         let mut gone = Vec::new();
-        for (index, earlier) in precedent
-            .raises
-            .iter()
-            .chain(&precedent.dormant)
-            .enumerate()
-        {
+        for (index, earlier) in precedent.recent.iter().chain(&precedent.older).enumerate() {
             let tier = rules
                 .criteria()
                 .find(|(rule, _)| rule.id == earlier.criterion)
@@ -144,7 +131,7 @@ impl AgentReview {
                     carried: true,
                     ..earlier.clone()
                 }),
-                None if index < precedent.raises.len() => gone.push((tier, &earlier.evidence)),
+                None if index < precedent.recent.len() => gone.push((tier, &earlier.evidence)),
                 None => {}
             }
         }
@@ -162,12 +149,8 @@ impl AgentReview {
                 now,
             });
         }
-        for finding in self
-            .findings
-            .iter_mut()
-            .filter(|_| !precedent.accepted.is_empty())
-        {
-            finding.accepted = precedent.accepted.get(&finding.fingerprint()).cloned();
+        for finding in self.findings.iter_mut().filter(|_| !accepted.is_empty()) {
+            finding.accepted = accepted.get(&finding.fingerprint()).cloned();
         }
     }
 

@@ -6,6 +6,7 @@ mod change;
 mod decoy;
 mod difference;
 mod evidence;
+mod memory;
 mod merge;
 mod prompt;
 
@@ -16,5 +17,6 @@ pub use agent::{
 pub use answer::*;
 pub use change::{Affected, Edit, affected, tier_changes};
 pub use difference::Difference;
-pub use merge::{Precedent, is_complete};
+pub use memory::{EarlierRaises, Memory, NoMemory, Prior, add_raises};
+pub use merge::is_complete;
 pub use prompt::{Prompt, VerdictRound, blind_prompt, prompts_digest};

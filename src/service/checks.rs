@@ -8,7 +8,7 @@ use anyhow::Result;
 use parking_lot::Mutex;
 use tokio::time::Instant;
 
-use super::RepoService;
+use super::github_link::GitHubLink;
 use crate::github::CheckRun;
 use crate::report::Check;
 
@@ -24,14 +24,24 @@ struct OnCommit {
     is_doubtful: bool,
 }
 
-#[derive(Default)]
+/// Our check runs on one repository.
 pub(super) struct Checks {
+    github: Arc<GitHubLink>,
     commits: Mutex<HashMap<String, Arc<tokio::sync::Mutex<OnCommit>>>>,
     /// The commit on which each pull request may have a green check.
     green: Mutex<BTreeMap<u64, String>>,
 }
 
 impl Checks {
+    /// Knows of no run yet.
+    pub fn new(github: Arc<GitHubLink>) -> Self {
+        Self {
+            github,
+            commits: Mutex::default(),
+            green: Mutex::default(),
+        }
+    }
+
     pub fn green_pulls(&self) -> Vec<u64> {
         self.green.lock().keys().copied().collect()
     }
@@ -51,36 +61,28 @@ impl Checks {
         }
         commits.entry(commit.into()).or_default().clone()
     }
-}
 
-impl RepoService {
     /// The conclusion of our latest run on `commit`: `None` if there is none, or it is in progress.
-    pub(super) async fn conclusion(&self, commit: &str) -> Result<Option<String>> {
-        let state = self.checks.on(commit);
+    pub async fn conclusion(&self, commit: &str) -> Result<Option<String>> {
+        let state = self.on(commit);
         Ok(self
             .current(commit, &mut *state.lock().await)
             .await?
             .and_then(|run| run.conclusion))
     }
 
-    pub(super) async fn is_green(&self, commit: &str) -> Result<bool> {
+    pub async fn is_green(&self, commit: &str) -> Result<bool> {
         Ok(self.conclusion(commit).await?.as_deref() == Some("success"))
     }
 
     /// Publishes a check that blocks.
-    pub(super) async fn publish(
-        &self,
-        commit: &str,
-        number: Option<u64>,
-        check: &Check,
-    ) -> Result<()> {
+    pub async fn publish(&self, commit: &str, number: Option<u64>, check: &Check) -> Result<()> {
         debug_assert!(!check.is_green());
-        let state = self.checks.on(commit);
+        let state = self.on(commit);
         let mut state = state.lock().await;
         state.blocked = Some((Instant::now(), number));
         self.write(commit, &mut state, check).await?;
-        self.checks
-            .green
+        self.green
             .lock()
             .retain(|_, green| green != commit || state.is_doubtful);
         Ok(())
@@ -88,14 +90,14 @@ impl RepoService {
 
     /// Publishes a green check, unless another pull request has blocked the same commit `since`
     /// this one's facts were gathered.
-    pub(super) async fn publish_green(
+    pub async fn publish_green(
         &self,
         commit: &str,
         number: u64,
         check: &Check,
         since: Instant,
     ) -> Result<bool> {
-        let state = self.checks.on(commit);
+        let state = self.on(commit);
         let mut state = state.lock().await;
         if state
             .blocked
@@ -104,17 +106,17 @@ impl RepoService {
             return Ok(false);
         }
         // Noted first, since a write can fail and still take effect.
-        self.checks.green.lock().insert(number, commit.into());
+        self.green.lock().insert(number, commit.into());
         self.write(commit, &mut state, check).await.map(|()| true)
     }
 
     async fn current(&self, commit: &str, state: &mut OnCommit) -> Result<Option<CheckRun>> {
         if state.run.is_none() || state.is_doubtful {
             state.run = Some(
-                self.connect()
+                self.github
+                    .api()
                     .await?
-                    .repository
-                    .latest_check(commit, self.shared.app_id)
+                    .latest_check(commit, self.github.shared.app_id)
                     .await?,
             );
         }
@@ -127,7 +129,7 @@ impl RepoService {
             let in_progress = current
                 .filter(|run| run.conclusion.is_none())
                 .map(|run| run.id);
-            let repository = &self.connect().await?.repository;
+            let repository = self.github.api().await?;
             let written = repository.publish_check(commit, check, in_progress).await;
             state.is_doubtful |= written.is_err();
             state.run = Some(Some(written?));

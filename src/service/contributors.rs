@@ -5,129 +5,179 @@ use std::collections::BTreeSet;
 
 use anyhow::{Result, ensure};
 
-use super::RepoService;
-use super::gather::MOST_FETCHED;
+use super::github_link::GitHubLink;
+use super::mirror::View;
 use crate::approval::{Account, Involved, PullReview, Signed};
-use crate::git::{Oid, Repo};
+use crate::git::{Entry, Oid, Repo};
 use crate::github::{Commit, Pull, Push, User};
 use crate::registry;
 
+/// The most that is downloaded for one pull request.
+pub(super) const MOST_FETCHED: usize = 256 << 20;
 /// GitHub lists no more of a pull request's commits than this.
 const MOST_COMMITS: usize = 250;
 const MOST_PUSH_PAGES: usize = 10;
 
-impl RepoService {
-    /// `None` if GitHub does not say who pushed. Both lists are read even before anyone signs, so
-    /// that a signature costs only conditional requests.
-    pub(super) async fn involved(
-        &self,
-        pull: &Pull,
-        base: Oid,
-        reviews: &[PullReview],
-    ) -> Result<Option<Involved>> {
-        let repository = &self.connect().await?.repository;
+/// Those who had a hand in `pull`, among the people who signed its `reviews`. `None` if GitHub
+/// does not say who pushed. Both lists are read even before anyone signs, so that a signature
+/// costs only conditional requests.
+pub(super) async fn involved(
+    github: &GitHubLink,
+    view: &View,
+    pull: &Pull,
+    reviews: &[PullReview],
+) -> Result<Option<Involved>> {
+    let Some(work) = BranchWork::read(github, pull).await? else {
+        return Ok(None);
+    };
+    let opener = pull.user.as_ref().map(|user| user.id);
+    let signed = reviews
+        .iter()
+        .filter(|review| Signed::find(&review.body).is_some());
+    let signers: Vec<_> = signed.filter_map(|review| review.account.clone()).collect();
+    let mut contributors = BTreeSet::new();
+    if !signers.is_empty() {
+        ensure!(
+            work.knows(&pull.head.sha),
+            "GitHub does not say yet who wrote and pushed the head commit"
+        );
+        contributors = work
+            .contributors(github, &view.repo, view.state.head(), signers)
+            .await?;
+    }
+    Ok(Some(Involved {
+        opener,
+        contributors,
+    }))
+}
+
+/// A branch's commits and pushes, as GitHub lists them.
+struct BranchWork {
+    commits: Vec<Commit>,
+    pushes: Vec<Push>,
+}
+
+impl BranchWork {
+    async fn read(github: &GitHubLink, pull: &Pull) -> Result<Option<Self>> {
+        let api = github.api().await?;
         let Some(source) = &pull.head.repo else {
             return Ok(None);
         };
         let (commits, pushes) = tokio::try_join!(
-            repository.commits(pull.number),
-            repository.pushes(&source.full_name, &pull.head.name, MOST_PUSH_PAGES)
+            api.commits(pull.number),
+            api.pushes(&source.full_name, &pull.head.name, MOST_PUSH_PAGES)
         )?;
-        let Some(mut pushes) = pushes else {
+        let Some(pushes) = pushes else {
             return Ok(None);
         };
         ensure!(
             commits.len() < MOST_COMMITS && pushes.len() < MOST_PUSH_PAGES * 100,
             "the branch is past the limit of 249 commits or 999 pushes; open the change from a fresh branch"
         );
-        let opener = pull.user.as_ref().map(|user| user.id);
-        let signers: Vec<_> = reviews
-            .iter()
-            .filter(|review| Signed::find(&review.body).is_some())
-            .filter_map(|review| review.account.clone())
-            .collect();
-        if signers.is_empty() {
-            return Ok(Some(Involved {
-                opener,
-                contributors: BTreeSet::new(),
-            }));
-        }
-        let knows_head = pushes.iter().any(|push| push.after == pull.head.sha)
-            && commits.iter().any(|commit| commit.sha == pull.head.sha);
-        ensure!(
-            knows_head,
-            "GitHub does not say yet who wrote and pushed the head commit"
-        );
+        Ok(Some(Self { commits, pushes }))
+    }
 
-        pushes.retain(|push| signers.iter().any(|signer| is(&push.actor, signer)));
-        let repo = &self.mirror.repo;
-        let ends = pushes
+    fn knows(&self, head: &str) -> bool {
+        self.pushes.iter().any(|push| push.after == head)
+            && self.commits.iter().any(|commit| commit.sha == head)
+    }
+
+    /// The ids of those `people` who contributed.
+    async fn contributors(
+        mut self,
+        github: &GitHubLink,
+        repo: &Repo,
+        base: Oid,
+        people: Vec<Account>,
+    ) -> Result<BTreeSet<u64>> {
+        self.pushes
+            .retain(|push| people.iter().any(|person| is(&push.actor, person)));
+        let ends: BTreeSet<_> = self
+            .pushes
             .iter()
             .flat_map(|push| [&push.before, &push.after])
-            .filter(|end| {
-                end.parse()
-                    .is_ok_and(|end: Oid| !end.is_zero() && !repo.has_commit(end))
-            });
-        for end in ends.collect::<BTreeSet<_>>() {
-            // A force-pushed commit may be gone for good; the push then counts against its pusher.
-            let _ = self.remote().await?.fetch(repo, &[end], MOST_FETCHED).await;
+            .collect();
+        for end in ends {
+            if end
+                .parse()
+                .is_ok_and(|end: Oid| !end.is_zero() && !repo.has_commit(end))
+            {
+                fetch_if_there(github, repo, end).await?;
+            }
         }
-        let contributors = repo.blocking(move |repo| {
-            Ok(signers
-                .iter()
-                .filter(|signer| contributed(repo, base, signer, &commits, &pushes))
-                .map(|signer| signer.id)
-                .collect())
+        let found = repo.blocking(move |repo| {
+            let mut contributors = BTreeSet::new();
+            for person in &people {
+                if self.pushed(repo, base, person)? || self.wrote(repo, person)? {
+                    contributors.insert(person.id);
+                }
+            }
+            Ok(contributors)
         });
-        Ok(Some(Involved {
-            opener,
-            contributors: contributors.await?,
-        }))
+        found.await
     }
+
+    /// A push whose effect cannot be known any more counts against its pusher.
+    fn pushed(&self, repo: &Repo, base: Oid, person: &Account) -> Result<bool> {
+        for push in self.pushes.iter().filter(|push| is(&push.actor, person)) {
+            let before = change_at(repo, base, &push.before)?;
+            if before.is_none() || before != change_at(repo, base, &push.after)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn wrote(&self, repo: &Repo, person: &Account) -> Result<bool> {
+        // A rebase makes whoever asked for it the committer, so their pushes speak for them instead.
+        let has_pushed = self.pushes.iter().any(|push| is(&push.actor, person));
+        let co_author = format!("<{}+{}@users.noreply.", person.id, person.login);
+        for commit in &self.commits {
+            let is_theirs = is(&commit.author, person)
+                || !has_pushed && is(&commit.committer, person)
+                || commit.commit.message.contains(&co_author);
+            if is_theirs {
+                let id = commit.sha.parse()?;
+                if !repo.has_commit(id) || registry::touched(repo, id)? {
+                    return Ok(true);
+                }
+            }
+        }
+        Ok(false)
+    }
+}
+
+/// A force-pushed commit may be gone for good. A fault on the way to GitHub must not pass for that.
+async fn fetch_if_there(github: &GitHubLink, repo: &Repo, commit: &str) -> Result<()> {
+    let remote = github.remote().await?;
+    if remote.fetch(repo, &[commit], MOST_FETCHED).await.is_err() {
+        remote.fetch(repo, &["HEAD"], MOST_FETCHED).await?;
+        let _ = remote.fetch(repo, &[commit], MOST_FETCHED).await;
+    }
+    Ok(())
 }
 
 fn is(user: &Option<User>, account: &Account) -> bool {
     user.as_ref().is_some_and(|user| user.id == account.id)
 }
 
-/// Whatever cannot be established counts as a contribution.
-fn contributed(
-    repo: &Repo,
-    base: Oid,
-    signer: &Account,
-    commits: &[Commit],
-    pushes: &[Push],
-) -> bool {
-    let change_at = |end: &str| match end.parse::<Oid>().ok()? {
-        end if end.is_zero() => Some(Vec::new()),
-        end => Some(
-            registry::own_changes(repo, base, end)
-                .ok()?
-                .into_iter()
-                .map(|diff| (diff.path, diff.new))
-                .collect(),
-        ),
-    };
-    let mut own_pushes = pushes
-        .iter()
-        .filter(|push| is(&push.actor, signer))
-        .peekable();
-    // A rebase makes whoever asked for it the committer, so their pushes speak for them instead.
-    let has_pushed = own_pushes.peek().is_some();
-    let co_author = format!("<{}+{}@users.noreply.", signer.id, signer.login);
-    let wrote = |commit: &&Commit| {
-        is(&commit.author, signer)
-            || !has_pushed && is(&commit.committer, signer)
-            || commit.commit.message.contains(&co_author)
-    };
-    own_pushes.any(|push| {
-        change_at(&push.before)
-            .zip(change_at(&push.after))
-            .is_none_or(|(before, after)| before != after)
-    }) || commits.iter().filter(wrote).any(|commit| {
-        commit
-            .sha
-            .parse()
-            .map_or(true, |id| registry::touched(repo, id).unwrap_or(true))
-    })
+/// Each governed path that a branch changed, and what it left there.
+type Files = Vec<(String, Option<Entry>)>;
+
+/// The branch's change when its tip was `end`; `None` if that commit is gone or unrelated.
+fn change_at(repo: &Repo, base: Oid, end: &str) -> Result<Option<Files>> {
+    let end: Oid = end.parse()?;
+    if end.is_zero() {
+        return Ok(Some(Vec::new()));
+    }
+    if !repo.has_commit(end) {
+        return Ok(None);
+    }
+    let diffs = registry::own_changes(repo, base, end)?;
+    Ok(diffs.map(|diffs| {
+        diffs
+            .into_iter()
+            .map(|diff| (diff.path, diff.new))
+            .collect()
+    }))
 }

@@ -1,77 +1,39 @@
 //! Checks all that the guarantees rest on, and says how to mend each.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
 use anyhow::Result;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::RepoService;
+pub use super::diagnosis::Diagnosis;
+use super::diagnosis::{diagnosis, unless};
+use super::enforcement::examine_rulesets;
 use crate::approval::{
     CODEOWNERS_PATHS, Governance, ModelUse, POLICY_PATH, Role, SIGNERS_PATH, Snapshot,
 };
 use crate::crypto::{LOG_PRINCIPAL, Namespace};
 use crate::engine::Engine;
-use crate::github::{APP_EVENTS, APP_PERMISSIONS, BranchRule, CHECK_NAME};
-use crate::log::LOG_BRANCH;
+use crate::github::{APP_EVENTS, APP_PERMISSIONS};
 use crate::review::{AgentReview, Answer, Prompt, blind_prompt};
 use crate::rules::{RuleSet, Source, Subject};
-use crate::text::{count, listed, shorten};
-
-const RUN_SETUP: &str = "Run `countersign setup` again with an administrator's token.";
-
-pub struct Diagnosis {
-    /// What should be true.
-    pub claim: &'static str,
-    /// What is wrong, and how to mend it.
-    pub fault: Option<(String, &'static str)>,
-}
-
-fn diagnosis(
-    claim: &'static str,
-    faults: impl IntoIterator<Item = String>,
-    mend: &'static str,
-) -> Diagnosis {
-    let faults = faults.into_iter().collect::<Vec<_>>().join(" ");
-    Diagnosis {
-        claim,
-        fault: (!faults.is_empty()).then(|| (shorten(&faults, 600).into(), mend)),
-    }
-}
-
-fn unless(holds: bool, fault: &str) -> Option<String> {
-    (!holds).then(|| fault.into())
-}
+use crate::text::{count, listed};
 
 /// Every check but the models', which costs money.
-pub async fn examine(site: &Arc<RepoService>) -> Result<Vec<Diagnosis>> {
-    let mut found = enforcement(site).await?;
-    found.extend(configuration(site).await?);
+pub async fn examine(repo: &RepoService) -> Result<Vec<Diagnosis>> {
+    let mut found = examine_rulesets(&repo.github).await?;
+    found.extend(configuration(repo).await?);
     Ok(found)
 }
 
-/// Makes sure that reviews can say whether GitHub enforces the gate.
-pub(super) async fn ensure_warnings(site: &Arc<RepoService>) -> Result<()> {
-    if site.unenforced.lock().is_none() {
-        let warnings = warnings(&enforcement(site).await?);
-        site.unenforced.lock().get_or_insert(warnings);
-    }
-    Ok(())
-}
-
-/// Runs the checks and logs what fails. Returns whether reviews must now say something else.
-pub(super) async fn refresh_warnings(site: &Arc<RepoService>) -> Result<bool> {
-    let enforcement = enforcement(site).await?;
-    let now = warnings(&enforcement);
-    let changed = site
-        .unenforced
-        .lock()
-        .replace(now.clone())
-        .is_some_and(|before| before != now);
-    for found in enforcement.iter().chain(&configuration(site).await?) {
+/// Runs those checks and logs what fails. Returns whether reviews must now say something else.
+pub(super) async fn watch(repo: &RepoService) -> Result<bool> {
+    let rulesets = examine_rulesets(&repo.github).await?;
+    let changed = repo.enforcement.update(&rulesets);
+    for found in rulesets.iter().chain(&configuration(repo).await?) {
         if let Some((fault, mend)) = &found.fault {
             tracing::warn!(
-                repository = site.name,
+                repository = repo.name,
                 check = found.claim,
                 fault,
                 mend,
@@ -82,116 +44,8 @@ pub(super) async fn refresh_warnings(site: &Arc<RepoService>) -> Result<bool> {
     Ok(changed)
 }
 
-fn warnings(enforcement: &[Diagnosis]) -> Vec<String> {
-    enforcement
-        .iter()
-        .filter_map(|found| Some(found.fault.as_ref()?.0.clone()))
-        .collect()
-}
-
-async fn enforcement(site: &RepoService) -> Result<Vec<Diagnosis>> {
-    let repository = &site.connect().await?.repository;
-    let (info, branch) = (&site.connect().await?.info, site.default_branch());
-    // A plan or a server without rulesets enforces nothing.
-    let rules_on = async |branch: &str| match repository.branch_rules(branch).await {
-        Err(error) if matches!(crate::github::status_of(&error), Some(403 | 404)) => Ok(Vec::new()),
-        rules => rules,
-    };
-    let (gate, log) = tokio::try_join!(rules_on(&branch), rules_on(LOG_BRANCH))?;
-    let of = |rules: &[BranchRule], kind: &str| {
-        rules
-            .iter()
-            .filter(|rule| rule.kind == kind)
-            .cloned()
-            .collect::<Vec<_>>()
-    };
-    let ours = json!({ "context": CHECK_NAME, "integration_id": site.shared.app_id });
-    let mut pinned = of(&gate, "required_status_checks");
-    pinned.retain(|rule| {
-        rule.parameters["required_status_checks"]
-            .as_array()
-            .is_some_and(|checks| checks.contains(&ours))
-    });
-    let pull_rules = of(&gate, "pull_request");
-    let any_pull_rule =
-        |test: fn(&Value) -> bool| pull_rules.iter().any(|rule| test(&rule.parameters));
-    let bars_rebase = any_pull_rule(|rule| {
-        rule["allowed_merge_methods"]
-            .as_array()
-            .is_some_and(|methods| !methods.contains(&"rebase".into()))
-    });
-    // The App bypasses whichever ruleset restricts updates, so that one protects nothing else.
-    let bypassed: Vec<_> = of(&log, "update")
-        .iter()
-        .map(|rule| rule.ruleset_id)
-        .collect();
-    let binds_the_app = |kind: &str| {
-        of(&log, kind)
-            .iter()
-            .any(|rule| !bypassed.contains(&rule.ruleset_id))
-    };
-    Ok(vec![
-        diagnosis(
-            "The check is required, from this App",
-            unless(
-                !pinned.is_empty(),
-                "No ruleset requires the `countersign` check from this App.",
-            ),
-            RUN_SETUP,
-        ),
-        diagnosis(
-            "Branches must be up to date",
-            unless(
-                pinned.is_empty()
-                    || pinned.iter().any(|rule| {
-                        rule.parameters["strict_required_status_checks_policy"] == true
-                    }),
-                "A branch that is behind can merge.",
-            ),
-            RUN_SETUP,
-        ),
-        diagnosis(
-            "One native review is required",
-            unless(
-                any_pull_rule(|rule| rule["required_approving_review_count"].as_u64() >= Some(1)),
-                "No ruleset requires a review.",
-            ),
-            RUN_SETUP,
-        ),
-        diagnosis(
-            "Only squash and merge commits, with no merge queue",
-            [
-                unless(
-                    bars_rebase || info.allow_rebase_merge == Some(false),
-                    "Rebase merging is allowed.",
-                ),
-                unless(of(&gate, "merge_queue").is_empty(), "A merge queue is on."),
-            ]
-            .into_iter()
-            .flatten(),
-            "Run `countersign setup` again, and remove any merge queue rule.",
-        ),
-        diagnosis(
-            "Only the App updates the log",
-            unless(
-                !bypassed.is_empty(),
-                "Anyone with write access can push to the log.",
-            ),
-            RUN_SETUP,
-        ),
-        diagnosis(
-            "Nobody deletes or rewrites the log",
-            unless(
-                binds_the_app("deletion") && binds_the_app("non_fast_forward"),
-                "The log can be deleted or force-pushed.",
-            ),
-            RUN_SETUP,
-        ),
-    ])
-}
-
-async fn configuration(site: &Arc<RepoService>) -> Result<Vec<Diagnosis>> {
-    let installation = site.installation().await?;
+async fn configuration(repo: &RepoService) -> Result<Vec<Diagnosis>> {
+    let installation = repo.github.installation().await?;
     let granted = |name: &str| installation.permissions.get(name).map(String::as_str);
     let missing = APP_PERMISSIONS
         .iter()
@@ -217,8 +71,10 @@ async fn configuration(site: &Arc<RepoService>) -> Result<Vec<Diagnosis>> {
             in_settings,
         ),
     ];
-    let synced = site.sync().await;
-    let foreign = site.mirror.state.read().log.foreign.len();
+    let synced = repo.mirror.sync().await;
+    let foreign = synced
+        .as_ref()
+        .map_or(0, |view| view.state.log.foreign.len());
     let log_faults = synced
         .as_ref()
         .err()
@@ -235,21 +91,24 @@ async fn configuration(site: &Arc<RepoService>) -> Result<Vec<Diagnosis>> {
         log_faults,
         "Run `countersign audit verify` in a clone.",
     ));
-    if let Ok(base) = synced {
-        let snapshot = site.snapshot(base).await?;
-        found.extend(registry(site, &snapshot).await?);
+    if let Ok(view) = synced {
+        let snapshot = Snapshot {
+            profiles: tokio::task::block_in_place(|| view.state.profiles(&view.repo))?,
+            governance: view.state.registry().branch_governance().clone(),
+        };
+        found.extend(registry(repo, &snapshot).await?);
     }
     Ok(found)
 }
 
 async fn registry(
-    site: &RepoService,
+    repo: &RepoService,
     Snapshot {
         profiles,
         governance,
     }: &Snapshot,
 ) -> Result<Vec<Diagnosis>> {
-    let repository = &site.connect().await?.repository;
+    let repository = repo.github.api().await?;
     let teams = repository.teams(governance.teams_of(Role::ALL)).await?;
     let githubs: Option<Value> = repository
         .api
@@ -309,7 +168,7 @@ async fn registry(
     let is_listed =
         governance
             .signers()
-            .allows(LOG_PRINCIPAL, Namespace::Git, site.mirror.key.public());
+            .allows(LOG_PRINCIPAL, Namespace::Git, repo.recorder.key.public());
     Ok(vec![
         diagnosis(
             "The policy, keys, rules and CODEOWNERS load",
@@ -335,7 +194,7 @@ async fn registry(
             thin,
             "Add members to the team, and their keys with `countersign enroll`.",
         ),
-        budgets(site.shared.engine.as_ref(), governance),
+        budgets(repo.shared.engine.as_ref(), governance),
     ])
 }
 
@@ -384,8 +243,8 @@ fn trial_prompt() -> Prompt {
 }
 
 /// Puts a small profile to every endpoint, fallbacks included.
-pub async fn try_models(site: &RepoService) -> Option<Diagnosis> {
-    let (engine, prompt) = (site.shared.engine.as_ref()?, &trial_prompt());
+pub async fn try_models(repo: &RepoService) -> Option<Diagnosis> {
+    let (engine, prompt) = (repo.shared.engine.as_ref()?, &trial_prompt());
     let endpoints = [Source::Reviewer, Source::Checker]
         .into_iter()
         .flat_map(|role| engine.models(role).iter().map(move |model| (role, model)));

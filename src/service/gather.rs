@@ -1,235 +1,184 @@
-//! Reads a pull request's present state, and judges it.
+//! Reads a pull request's present state. Nothing here writes anything, or calls a model.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, bail, ensure};
 use jiff::Timestamp;
 
 use super::RepoService;
-use super::queue::Next;
-use crate::approval::*;
-use crate::git::Oid;
+use super::contributors::{MOST_FETCHED, involved};
+use super::facts::{Facts, ModelFacts, needs_models};
+use super::mirror::View;
+use crate::approval::{
+    Governance, Involved, ModelUse, Outcome, Proposal, PullReview, ReviewState, Role, Signed,
+    Snapshot, Team,
+};
+use crate::crypto::Digest;
 use crate::github::Pull;
+use crate::registry::{self, BranchChange};
+use crate::standing::PullMemory;
+use crate::text::listed;
 
-use crate::registry;
-use crate::rules::Tier;
+/// How much longer the wait after a model's failure is than after GitHub's.
+const MODEL_PATIENCE: u32 = 30;
 
-/// The most that is downloaded for one pull request.
-pub(super) const MOST_FETCHED: usize = 256 << 20;
-
-/// A pull request, judged at one base and one head.
-pub(super) struct Judged {
-    pub pull: Pull,
-    pub base: Oid,
-    pub governance: Arc<Governance>,
-    pub proposal: Proposal,
-    pub outcome: Outcome,
-    pub reviews: Vec<PullReview>,
-    pub teams: Teams,
-    pub tally: Tally,
-    pub circumstances: Circumstances,
-    pub state: GateState,
-    /// When the models should next be tried.
-    pub next: Next,
-}
-
-impl Judged {
-    /// Whether this is a result to record and comment on, as opposed to a moment on the way to one.
-    pub fn is_settled(&self) -> bool {
-        self.circumstances.models != Models::Running && !self.circumstances.overlaps_base
-    }
-
-    pub fn is_signable(&self) -> bool {
-        self.proposal.is_sound() && self.circumstances.models == Models::Done
-    }
-
-    pub fn goes_to_committee(&self) -> bool {
-        self.state == GateState::TierFour
-            && self.is_settled()
-            && !self.pull.draft
-            && !matches!(
-                self.circumstances.models,
-                Models::WillRetry | Models::NotAsked
-            )
-    }
-}
-
-impl RepoService {
-    pub(super) async fn judge(
-        self: &Arc<Self>,
-        pull: &Pull,
-        open: &[Pull],
-        base: Oid,
-    ) -> Result<Judged> {
-        let repository = &self.connect().await?.repository;
-        let ((mut proposal, governance, branch), reviews, _) = tokio::try_join!(
-            self.review_change(pull, base),
-            repository.reviews(pull),
-            self.conclusion(&pull.head.sha)
-        )?;
-        let policy = governance.policy().map_err(|faults| {
-            anyhow!(
-                "the policy on the default branch cannot be read: {}",
-                crate::text::listed(faults)
-            )
-        })?;
-        let is_governed = !proposal.change.0.is_empty();
-        let needs_models = policy.models == ModelUse::Required
-            && proposal.reviews().any(|review| review.is_proposed());
-        let author_can_write = async {
-            match pull.user.as_ref().filter(|_| needs_models) {
-                // An App can open a pull request from a branch of the registry only if it can write to it.
-                Some(author) if author.account().bot => Ok(pull
-                    .head
-                    .repo
-                    .as_ref()
-                    .is_some_and(|from| from.full_name.eq_ignore_ascii_case(&self.name))),
-                Some(author) => repository.can_write(&author.login).await,
-                None => Ok(false),
-            }
-        };
-        let wanted_teams = self.teams_to_ask_about(pull, &proposal, &governance, &reviews);
-        let involved = async {
-            if is_governed {
-                self.involved(pull, base, &reviews).await
-            } else {
-                Ok(Some(Involved::default()))
-            }
-        };
-        let (teams, involved, author_can_write) =
-            tokio::try_join!(repository.teams(wanted_teams), involved, author_can_write)?;
-        proposal.check_lockout(&teams);
-
-        let wanted = needs_models && proposal.is_sound() && !pull.draft && !branch.overlaps_base;
-        let (models, next) = self.bring_in_models(
-            pull,
-            &mut proposal,
-            needs_models,
-            wanted.then_some((author_can_write, &teams)),
+/// The facts about `pull`, one of those that are `open`. `running` was read before `view` was.
+pub(super) async fn gather(
+    repo: &RepoService,
+    view: &Arc<View>,
+    pull: &Pull,
+    open: &[Pull],
+    running: HashSet<Digest>,
+) -> Result<Facts> {
+    let connected = repo.github.connect().await?;
+    let api = &connected.repository;
+    let registry = view.state.registry().clone();
+    let governance = registry.branch_governance().clone();
+    if let Err(faults) = governance.policy() {
+        bail!(
+            "the policy on the default branch cannot be read: {}",
+            listed(faults)
         );
-        let outcome = Outcome::of(&proposal);
-        let known = self
-            .mirror
-            .history(|history| history.pull(pull.number).cloned())
-            .unwrap_or_default();
-        let inputs = ReviewInputs {
-            repository: &self.name,
-            number: pull.number,
-            governance: &governance,
-            outcome: &outcome,
-            signable: proposal.is_sound() && models == Models::Done && involved.is_some(),
-            reviews: if is_governed { &reviews } else { &[] },
-            teams: &teams,
-            involved: &involved.clone().unwrap_or_default(),
-            recorded: &known.recorded,
-            withdrawn: &known.withdrawn,
-            objections: &known.objections,
-            now: Timestamp::now(),
-        };
-        let tally = inputs.tally();
-        let sharing: Vec<_> = open
-            .iter()
-            .filter(|other| other.head.sha == pull.head.sha)
-            .map(|other| other.number)
-            .collect();
-        let circumstances = Circumstances {
-            sharing_head: if sharing.len() > 1 {
-                sharing
-            } else {
-                Vec::new()
-            },
-            draft: pull.draft,
-            contains_base: branch.contains_base,
-            overlaps_base: branch.overlaps_base,
-            pushers_known: involved.is_some(),
-            models,
-        };
-        let state = decide(&proposal, &tally, &circumstances);
-        Ok(Judged {
-            pull: pull.clone(),
-            base,
+    }
+    let ((mut proposal, branch), reviews, is_green, unenforced) = tokio::try_join!(
+        review_change(repo, view, pull, governance.clone()),
+        api.reviews(pull),
+        repo.checks.is_green(&pull.head.sha),
+        repo.enforcement.warnings(),
+    )?;
+    let requested_by = repo.models.requested_by(&pull.head.sha);
+    let wanted_teams = teams_to_read(&proposal, &governance, &reviews, requested_by.is_some());
+    let (teams, involved, author_can_write) = tokio::try_join!(
+        api.teams(wanted_teams),
+        async {
+            if branch.files.is_empty() {
+                return Ok(Some(Involved::default()));
+            }
+            involved(&repo.github, view, pull, &reviews).await
+        },
+        async { Ok(needs_models(&governance, &proposal) && author_can_write(repo, pull).await?) },
+    )?;
+    proposal.check_lockout(&teams);
+
+    let sharing: Vec<_> = open
+        .iter()
+        .filter(|other| other.head.sha == pull.head.sha)
+        .map(|other| other.number)
+        .collect();
+    let queue = &repo.shared.queue;
+    Ok(Facts {
+        now: Timestamp::now(),
+        repository: repo.name.clone(),
+        html_url: connected.info.html_url.clone(),
+        bot: connected.bot.clone(),
+        base: view.state.head().to_string(),
+        registry,
+        governance,
+        pull: pull.clone(),
+        proposal,
+        contains_base: branch.contains_base,
+        overlaps_base: branch.overlaps_base,
+        sharing_head: if sharing.len() > 1 {
+            sharing
+        } else {
+            Vec::new()
+        },
+        reviews,
+        teams,
+        involved,
+        is_green,
+        unenforced,
+        models: ModelFacts {
+            are_configured: repo.shared.engine.is_some(),
+            running,
+            author_can_write,
+            requested_by,
+            pause: queue.first_retry * MODEL_PATIENCE,
+            service_is_stopping: queue.is_closed(),
+        },
+    })
+}
+
+/// The review of the change, from git at the pinned commits and the answers that the log holds.
+async fn review_change(
+    repo: &RepoService,
+    view: &Arc<View>,
+    pull: &Pull,
+    governance: Arc<Governance>,
+) -> Result<(Proposal, BranchChange)> {
+    let (head, number) = (pull.head.sha.parse()?, pull.number);
+    if !view.repo.has_commit(head) {
+        let remote = repo.github.remote().await?;
+        remote
+            .fetch(
+                &view.repo,
+                &[&format!("refs/pull/{number}/head")],
+                MOST_FETCHED,
+            )
+            .await?;
+        ensure!(
+            view.repo.has_commit(head),
+            "GitHub does not serve the head commit yet"
+        );
+    }
+    let at = view.clone();
+    let review = view.repo.blocking(move |git| {
+        let branch = registry::proposed(git, at.state.head(), head)?;
+        let models_required = governance
+            .policy()
+            .is_ok_and(|policy| policy.models == ModelUse::Required);
+        let base = Snapshot {
+            profiles: at.state.profiles(git)?,
             governance,
-            proposal,
-            outcome,
-            reviews,
-            teams,
-            tally,
-            circumstances,
-            state,
-            next,
-        })
-    }
-
-    /// The rules' review of the change, from git at the pinned commits.
-    async fn review_change(
-        &self,
-        pull: &Pull,
-        base: Oid,
-    ) -> Result<(Proposal, Arc<Governance>, registry::BranchChange)> {
-        let (repo, head) = (&self.mirror.repo, pull.head.sha.parse()?);
-        let fetch_head = async {
-            if !repo.has_commit(head) {
-                self.remote()
-                    .await?
-                    .fetch(
-                        repo,
-                        &[&format!("refs/pull/{}/head", pull.number)],
-                        MOST_FETCHED,
-                    )
-                    .await?;
-                ensure!(
-                    repo.has_commit(head),
-                    "GitHub does not serve the head commit yet"
-                );
-            }
-            Ok(())
         };
-        let (snapshot, ()) = tokio::try_join!(self.snapshot(base), fetch_head)?;
-        let review = repo.blocking(move |repo| {
-            let branch = registry::proposed(repo, base, head)?;
-            Ok((
-                Proposal::review(&snapshot, &branch.files),
-                snapshot.governance.clone(),
-                branch,
-            ))
-        });
-        review.await
-    }
-
-    /// The teams that could sign; all of the policy's if someone else's word could matter.
-    fn teams_to_ask_about(
-        &self,
-        pull: &Pull,
-        proposal: &Proposal,
-        governance: &Governance,
-        reviews: &[PullReview],
-    ) -> BTreeSet<Team> {
-        let mut outcome = Outcome::of(proposal);
-        // A signer or a model may raise any path to Tier 3.
-        outcome
-            .needs
-            .values_mut()
-            .for_each(|tier| *tier = Tier::Three);
-        let mut teams: BTreeSet<_> = requirements(&outcome, governance, Tier::Three)
-            .into_iter()
-            .flat_map(|requirement| requirement.teams)
-            .collect();
-        let speaks = |review: &PullReview| {
-            review.state == ReviewState::ChangesRequested || review.body.contains("Role: committee")
-        };
-        let needs_all =
-            reviews.iter().any(speaks) || self.asked.lock().contains_key(&pull.head.sha);
-        let policies = [
-            Some(governance).filter(|_| needs_all),
-            proposal.proposed.as_deref(),
-        ];
-        teams.extend(
-            policies
-                .into_iter()
-                .flatten()
-                .flat_map(|each| each.teams_of(Role::ALL)),
+        let mut proposal = Proposal::review(&base, &branch.files);
+        proposal.recall(
+            &PullMemory {
+                registry: at.state.registry(),
+                number: Some(number),
+            },
+            models_required,
         );
-        teams
+        Ok((proposal, branch))
+    });
+    review.await
+}
+
+async fn author_can_write(repo: &RepoService, pull: &Pull) -> Result<bool> {
+    match &pull.user {
+        // An App can open a pull request from a branch of the registry only if it can write to it.
+        Some(author) if author.account().bot => {
+            let source = pull.head.repo.as_ref();
+            Ok(source.is_some_and(|source| source.full_name.eq_ignore_ascii_case(&repo.name)))
+        }
+        Some(author) => repo.github.api().await?.can_write(&author.login).await,
+        None => Ok(false),
     }
+}
+
+/// The teams that could sign; all of the policy's if someone else's word could matter.
+fn teams_to_read(
+    proposal: &Proposal,
+    governance: &Governance,
+    reviews: &[PullReview],
+    models_were_requested: bool,
+) -> BTreeSet<Team> {
+    let mut teams = BTreeSet::new();
+    // A signer or a model may raise any path to Tier 3.
+    for path in Outcome::of(proposal).needs.keys() {
+        teams.extend(governance.teams_for(Role::Appsec, path));
+        teams.extend(governance.teams_for(Role::ModelRisk, path));
+    }
+    let is_committees = |review: &PullReview| matches!(Signed::find(&review.body), Some(Ok(signed)) if signed.statement().role == Role::Committee);
+    let anyone_speaks = reviews
+        .iter()
+        .any(|review| review.state == ReviewState::ChangesRequested || is_committees(review));
+    if anyone_speaks || models_were_requested {
+        teams.extend(governance.teams_of(Role::ALL));
+    }
+    if let Some(proposed) = &proposal.proposed {
+        teams.extend(proposed.teams_of(Role::ALL));
+    }
+    teams
 }

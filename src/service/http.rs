@@ -3,7 +3,6 @@
 use std::collections::HashSet;
 use std::net::SocketAddr;
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use axum::Router;
@@ -28,7 +27,7 @@ const MOST_DELIVERIES: usize = 10_000;
 
 struct Webhooks {
     shared: Arc<Shared>,
-    sites: Vec<Arc<RepoService>>,
+    repos: Vec<Arc<RepoService>>,
     secret: SecretString,
     /// The ids of recent deliveries, in two generations so that the older can be dropped whole.
     seen: Mutex<[HashSet<Box<[u8]>>; 2]>,
@@ -37,12 +36,12 @@ struct Webhooks {
 /// The public routes, and those for the operator's monitoring.
 pub(super) fn routes(
     shared: Arc<Shared>,
-    sites: Vec<Arc<RepoService>>,
+    repos: Vec<Arc<RepoService>>,
     secret: SecretString,
 ) -> (Router, Router) {
     let webhooks = Arc::new(Webhooks {
         shared,
-        sites,
+        repos,
         secret,
         seen: Mutex::default(),
     });
@@ -71,9 +70,9 @@ pub(super) async fn serve(listener: TcpListener, routes: Router) {
 async fn ready(State(webhooks): State<Arc<Webhooks>>) -> (StatusCode, &'static str) {
     match !webhooks.shared.queue.is_closed()
         && webhooks
-            .sites
+            .repos
             .iter()
-            .any(|site| site.ready.load(Ordering::Relaxed))
+            .any(|repo| repo.mirror.latest().is_ok())
     {
         true => (StatusCode::OK, "ready\n"),
         false => (StatusCode::SERVICE_UNAVAILABLE, "not ready\n"),
@@ -93,14 +92,14 @@ async fn metrics(State(webhooks): State<Arc<Webhooks>>) -> impl axum::response::
             .as_ref()
             .map_or(0.0, |engine| engine.ledger.spent_today()),
     );
-    for (site, left) in webhooks
-        .sites
+    for (repo, left) in webhooks
+        .repos
         .iter()
-        .filter_map(|site| Some((site, site.connected.get()?.repository.api.quota()?)))
+        .filter_map(|repo| Some((repo, repo.github.connected()?.repository.api.quota()?)))
     {
         metrics
             .quota
-            .get_or_create(&[("repository", site.name.clone())])
+            .get_or_create(&[("repository", repo.name.clone())])
             .set(left);
     }
     (
@@ -176,23 +175,23 @@ impl Webhooks {
     }
 
     fn dispatch(&self, delivery: Delivery) -> (StatusCode, &'static str) {
-        let is_for = |site: &&Arc<RepoService>| {
+        let is_for = |repo: &&Arc<RepoService>| {
             delivery
                 .repository
                 .as_ref()
-                .is_none_or(|name| site.name.eq_ignore_ascii_case(name))
+                .is_none_or(|name| repo.name.eq_ignore_ascii_case(name))
         };
-        let sites: Vec<_> = self.sites.iter().filter(is_for).collect();
-        if sites.is_empty() {
+        let repos: Vec<_> = self.repos.iter().filter(is_for).collect();
+        if repos.is_empty() {
             security::unknown_repository(delivery.repository.as_deref().unwrap_or_default());
             return (StatusCode::FORBIDDEN, "unknown_repository");
         }
-        let queued: Vec<_> = sites
+        let queued: Vec<_> = repos
             .into_iter()
-            .flat_map(|site| {
-                jobs(site, &delivery)
+            .flat_map(|repo| {
+                jobs(repo, &delivery)
                     .into_iter()
-                    .map(|job| site.ask_for(job))
+                    .map(|job| repo.ask_for(job))
             })
             .collect();
         match queued.iter().copied().reduce(|all, one| all && one) {
@@ -203,11 +202,11 @@ impl Webhooks {
     }
 }
 
-fn jobs(site: &RepoService, delivery: &Delivery) -> Vec<Job> {
+fn jobs(repo: &RepoService, delivery: &Delivery) -> Vec<Job> {
     let sender = delivery.sender.as_ref();
     // What we did ourselves is no news.
     if sender
-        .zip(site.connected.get())
+        .zip(repo.github.connected())
         .is_some_and(|(sender, connected)| sender.login == connected.bot)
     {
         return Vec::new();
@@ -216,15 +215,15 @@ fn jobs(site: &RepoService, delivery: &Delivery) -> Vec<Job> {
         Hint::Settings => vec![Job::Upkeep, Job::EveryPull],
         _ if delivery.repository.is_none() => Vec::new(),
         Hint::Pull(number) => vec![Job::Pull(*number)],
-        Hint::Rerun { head, app } if *app == Some(site.shared.app_id) => {
-            site.asked
-                .lock()
-                .extend(sender.map(|sender| (head.clone(), sender.account())));
+        Hint::Rerun { head, app } if *app == Some(repo.shared.app_id) => {
+            if let Some(sender) = sender {
+                repo.models.note_request(head, sender.account());
+            }
             vec![Job::Head(head.clone())]
         }
         Hint::Push(name)
             if name == LOG_REF
-                || name.strip_prefix("refs/heads/") == Some(&site.default_branch()) =>
+                || name.strip_prefix("refs/heads/") == Some(&repo.github.default_branch()) =>
         {
             vec![Job::Branches]
         }

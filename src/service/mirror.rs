@@ -1,279 +1,188 @@
 //! The service's copy of a registry and its log. It is only a cache: GitHub's copy decides.
+//!
+//! Readers take the latest [`View`], which never changes. Reading on happens on a copy, so nobody
+//! waits for the replay but the one who asked for it.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::time::Duration;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
-use anyhow::{Context, Result, anyhow};
-use parking_lot::{Mutex, RwLock};
-use tokio::sync::oneshot;
+use anyhow::{Context, Result};
+use parking_lot::Mutex;
 
+use super::github_link::GitHubLink;
+use super::once::Once;
+use super::security;
 use super::single_flight::SingleFlight;
-use super::{RepoService, security};
-use crate::approval::Snapshot;
-use crate::crypto::LogKey;
-use crate::git::{Mainline, Oid, Repo};
-use crate::github::Window;
-use crate::log::{Draft, LOG_REF, Log, Tampered};
-use crate::record::{Event, History};
-use crate::registry::Snapshots;
+use crate::git::{Oid, Repo};
+use crate::log::{LOG_REF, Tampered};
+use crate::state::{self, RegistryState};
 
-const PUSHES_A_MINUTE: usize = 6;
 const MOST_PACKS: usize = 1000;
 /// Log commits read before the saved state is worth renewing.
 const SAVE_EVERY: usize = 200;
 
-#[derive(Default)]
-pub(super) struct State {
-    pub line: Mainline,
-    pub log: Log,
+/// The registry at one moment, and the git objects behind it.
+pub(super) struct View {
+    pub repo: Repo,
+    pub state: RegistryState,
 }
 
-type Waiting = (Vec<Draft>, oneshot::Sender<Result<(), String>>);
-
+/// A git cache and the replay of what it holds.
 pub(super) struct Mirror {
-    pub repo: Repo,
-    pub state: Arc<RwLock<State>>,
-    pub key: Arc<LogKey>,
-    snapshots: Arc<Snapshots>,
-    synced: SingleFlight<Oid>,
-    cache: PathBuf,
+    github: Arc<GitHubLink>,
+    folder: PathBuf,
+    /// Where the next fetch goes.
+    repo: Mutex<Repo>,
+    latest: Mutex<Option<Arc<View>>>,
+    /// Held while the next view is made.
+    reading: tokio::sync::Mutex<()>,
+    fetches: SingleFlight<()>,
     saved_length: AtomicUsize,
-    spend_counted: AtomicBool,
-    waiting: Mutex<Vec<Waiting>>,
-    writer: tokio::sync::Mutex<()>,
-    pushes: Option<Window>,
+    reported: Once,
 }
 
 impl Mirror {
-    pub fn open(folder: &Path, key: LogKey, pacing: bool) -> Result<Self> {
-        let cache = folder.join("history.json");
-        let log = Log::from_cache(&cache);
+    /// Opens the cache in `folder`, or starts one.
+    pub fn open(github: Arc<GitHubLink>, folder: &Path) -> Result<Self> {
         Ok(Self {
-            repo: Repo::cache(&folder.join("git"))?,
-            saved_length: log.length.into(),
-            state: Arc::new(RwLock::new(State {
-                line: Mainline::default(),
-                log,
-            })),
-            key: key.into(),
-            snapshots: Arc::default(),
-            synced: SingleFlight::default(),
-            cache,
-            spend_counted: false.into(),
-            waiting: Mutex::default(),
-            writer: Default::default(),
-            pushes: pacing.then(|| Window::new(PUSHES_A_MINUTE, Duration::from_secs(60))),
+            github,
+            folder: folder.into(),
+            repo: Mutex::new(Repo::newest_cache(folder)?),
+            latest: Mutex::default(),
+            reading: Default::default(),
+            fetches: SingleFlight::default(),
+            saved_length: AtomicUsize::new(0),
+            reported: Once::default(),
         })
     }
 
-    pub fn history<T>(&self, read: impl FnOnce(&History) -> T) -> T {
-        read(&self.state.read().log.history)
+    /// The registry as it was last read.
+    pub fn latest(&self) -> Result<Arc<View>> {
+        self.latest
+            .lock()
+            .clone()
+            .context("the default branch has not been read")
     }
 
-    pub fn save(&self) {
-        let log = &self.state.read().log;
-        if self.saved_length.swap(log.length, Ordering::Relaxed) != log.length {
-            log.save(&self.cache).unwrap_or_else(|error| {
-                tracing::warn!(error = format!("{error:#}"), "cannot save the log's cache")
-            });
-        }
-    }
-
-    pub async fn tidy(&self) -> Result<()> {
-        let _writer = self.writer.lock().await;
-        self.repo.empty_if_cluttered(MOST_PACKS)
-    }
-}
-
-impl RepoService {
-    /// Brings the mirror up to date, and returns the default branch's tip.
-    pub(super) async fn sync(self: &Arc<Self>) -> Result<Oid> {
-        let synced = self.mirror.synced.get(self.fetch_branches()).await;
-        if let Some(tampered) = synced
-            .as_ref()
-            .err()
-            .and_then(|error| error.downcast_ref::<Tampered>())
-            && self.is_first(&tampered.to_string())
-        {
-            security::log_tampered(&self.name, &tampered.to_string());
-        }
-        synced
-    }
-
-    async fn fetch_branches(self: &Arc<Self>) -> Result<Oid> {
-        let remote = self.remote().await?;
-        let before = self.mirror.state.read().log.tip();
-        let tips = remote
-            .fetch(
-                &self.mirror.repo,
-                &[&format!("refs/heads/{}", self.default_branch()), LOG_REF],
-                usize::MAX,
-            )
-            .await?;
-        let (base, log_tip) = (
-            tips[0].context("the repository has no default branch yet")?,
-            tips[1].ok_or(Tampered::Missing)?,
-        );
-        let site = self.clone();
-        let read = self.mirror.repo.blocking(move |repo| {
-            let mut state = site.mirror.state.write();
-            state.line.move_to(repo, base)?;
-            // If we pushed while this fetch was under way, it may have seen the tip before ours.
-            let ours = state.log.tip().filter(|ours| Some(*ours) != before);
-            let is_overtaken = ours.is_some_and(|ours| {
-                repo.merge_base(ours, log_tip)
-                    .is_ok_and(|common| common == log_tip)
-            });
-            site.read_log(
-                repo,
-                &mut state,
-                ours.filter(|_| is_overtaken).unwrap_or(log_tip),
-            )?;
-            let length = state.log.length;
-            drop(state);
-            if length
-                >= site.mirror.saved_length.load(Ordering::Relaxed) + SAVE_EVERY.max(length / 50)
-            {
-                site.mirror.save();
+    /// The registry as a fetch that started after this call found it, or later.
+    pub async fn sync(&self) -> Result<Arc<View>> {
+        if let Err(error) = self.fetches.get(self.fetch()).await {
+            if let Some(tampered) = error.downcast_ref::<Tampered>() {
+                self.report(&tampered.to_string());
             }
-            Ok(base)
-        });
-        read.await
+            return Err(error);
+        }
+        self.latest()
     }
 
-    fn read_log(&self, repo: &Repo, State { line, log }: &mut State, tip: Oid) -> Result<()> {
-        let known_foreign = log.foreign.len();
-        let advanced = log.advance(repo, line, tip, |_, _| {});
-        for foreign in &log.foreign[known_foreign..] {
-            security::log_tampered(
-                &self.name,
-                &format!("commit {} is skipped: {}", foreign.commit, foreign.cause),
-            );
-        }
-        advanced?;
-        if let Some(engine) = self
-            .shared
-            .engine
-            .as_ref()
-            .filter(|_| !self.mirror.spend_counted.swap(true, Ordering::Relaxed))
+    async fn fetch(&self) -> Result<()> {
+        let remote = self.github.remote().await?;
+        let repo = self.repo.lock().clone();
+        let known_before = self.log_tip();
+        let branch = format!("refs/heads/{}", self.github.default_branch());
+        let tips = remote.fetch(&repo, &[&branch, LOG_REF], usize::MAX).await?;
+        let head = tips[0].context("the repository has no default branch yet")?;
+        let mut log_tip = tips[1].ok_or(Tampered::Missing)?;
+
+        let _reading = self.reading.lock().await;
+        // If we pushed while this fetch was under way, it may have seen the tip before ours.
+        if let Some(ours) = self.log_tip()
+            && Some(ours) != known_before
+            && !repo.leads_to(ours, log_tip)
         {
-            engine.ledger.carry_over(|day| log.history.spent_on(day));
+            log_tip = ours;
+        }
+        self.read_to(repo, head, log_tip).await
+    }
+
+    /// Takes in the commits that we have just pushed on top of `written_on`.
+    pub async fn read_own(&self, written_on: &View, log_tip: Oid) -> Result<()> {
+        let reading = self.reading.lock().await;
+        let latest = self.latest()?;
+        let is_same_cache = latest.repo.git_dir() == written_on.repo.git_dir();
+        if is_same_cache && latest.state.log.tip() == written_on.state.log.tip() {
+            return self
+                .read_to(latest.repo.clone(), latest.state.head(), log_tip)
+                .await;
+        }
+        drop(reading);
+        self.sync().await.map(drop)
+    }
+
+    async fn read_to(&self, repo: Repo, head: Oid, log_tip: Oid) -> Result<()> {
+        let earlier = self.latest().ok();
+        if let Some(View { repo: cache, state }) = earlier.as_deref()
+            && (cache.git_dir(), state.head(), state.log.tip())
+                == (repo.git_dir(), head, Some(log_tip))
+        {
+            return Ok(());
+        }
+        let (is_first, cache) = (earlier.is_none(), self.cache_file());
+        let read = repo.blocking(move |repo| {
+            let mut state = match earlier {
+                Some(earlier) => earlier.state.clone(),
+                None => state::resume(repo, head, &cache)?,
+            };
+            let known = (state.log.length, state.log.foreign.len());
+            state.advance(repo, head, log_tip, |_| {})?;
+            Ok((state, known))
+        });
+        let (state, (known_length, known_foreign)) = read.await?;
+        for foreign in &state.log.foreign[known_foreign..] {
+            self.report(&format!(
+                "commit {} is skipped: {}",
+                foreign.commit, foreign.cause
+            ));
+        }
+        if is_first {
+            self.saved_length.store(known_length, Ordering::Relaxed);
+            if let Some(engine) = &self.github.shared.engine {
+                engine
+                    .ledger
+                    .carry_over(|day| state.registry().history.answers.spent_on(day));
+            }
+        }
+        let length = state.log.length;
+        *self.latest.lock() = Some(Arc::new(View { repo, state }));
+        if length >= self.saved_length.load(Ordering::Relaxed) + SAVE_EVERY.max(length / 50) {
+            tokio::task::block_in_place(|| self.save());
         }
         Ok(())
     }
 
-    pub(super) async fn snapshot(&self, commit: Oid) -> Result<Arc<Snapshot>> {
-        let snapshots = self.mirror.snapshots.clone();
-        self.mirror
-            .repo
-            .blocking(move |repo| snapshots.at(repo, commit))
-            .await
+    /// Saves the replay for the next start, if it has moved.
+    pub fn save(&self) {
+        let Ok(view) = self.latest() else { return };
+        let length = view.state.log.length;
+        if self.saved_length.swap(length, Ordering::Relaxed) != length
+            && let Err(error) = state::save(&view.state, &self.cache_file())
+        {
+            tracing::warn!(error = format!("{error:#}"), "cannot save the log's cache");
+        }
     }
 
-    /// Returns once GitHub holds those of `drafts` that are news. Whatever is waiting when a push
-    /// may go shares it.
-    pub(super) async fn append(self: &Arc<Self>, drafts: Vec<Draft>) -> Result<()> {
-        let (sender, mut receiver) = oneshot::channel();
-        self.mirror.waiting.lock().push((drafts, sender));
-        let _writer = self.mirror.writer.lock().await;
-        if let Ok(outcome) = receiver.try_recv() {
-            return outcome.map_err(anyhow::Error::msg);
+    /// Each fetch adds a pack, and libgit2 never merges them. Past the limit, the next fetch brings
+    /// everything into a new cache. Jobs that are under way keep the old one until they end.
+    pub fn tidy(&self) -> Result<()> {
+        let mut repo = self.repo.lock();
+        if repo.packs().is_none_or(|packs| packs > MOST_PACKS) {
+            *repo = repo.replace_cache()?;
         }
-        if let Some(pushes) = &self.mirror.pushes {
-            pushes.wait_for(1).await;
-        }
-        let (batches, senders): (Vec<_>, Vec<_>) = std::mem::take(&mut *self.mirror.waiting.lock())
-            .into_iter()
-            .unzip();
-        let outcomes = self.push(batches).await;
-        for (index, sender) in senders.into_iter().enumerate() {
-            let outcome = outcomes.as_ref().map_or_else(
-                |error| Err(format!("{error:#}")),
-                |each| each[index].clone(),
-            );
-            let _ = sender.send(
-                outcome.map_err(|cause| format!("the decision log cannot be written: {cause}")),
-            );
-        }
-        receiver.await?.map_err(anyhow::Error::msg)
+        Ok(())
     }
 
-    async fn push(self: &Arc<Self>, batches: Vec<Vec<Draft>>) -> Result<Vec<Result<(), String>>> {
-        let site = self.clone();
-        let (outcomes, written, tip) = self
-            .mirror
-            .repo
-            .blocking(move |repo| site.write_commits(repo, batches))
-            .await?;
-        let Some(tip) = tip else { return Ok(outcomes) };
-        self.remote()
-            .await?
-            .push(&self.mirror.repo, tip, LOG_REF)
-            .await?;
-        written
-            .iter()
-            .for_each(|draft| security::recorded(&self.shared.metrics, &draft.record));
-        let site = self.clone();
-        let read_back = self.mirror.repo.blocking(move |repo| {
-            let mut state = site.mirror.state.write();
-            let is_read = state.log.tip().is_some_and(|known| {
-                repo.merge_base(known, tip)
-                    .is_ok_and(|common| common == tip)
-            });
-            if is_read {
-                Ok(())
-            } else {
-                site.read_log(repo, &mut state, tip)
-            }
-        });
-        read_back.await.map(|()| outcomes)
+    fn log_tip(&self) -> Option<Oid> {
+        self.latest().ok()?.state.log.tip()
     }
 
-    #[expect(clippy::type_complexity)]
-    fn write_commits(
-        &self,
-        repo: &Repo,
-        mut batches: Vec<Vec<Draft>>,
-    ) -> Result<(Vec<Result<(), String>>, Vec<Draft>, Option<Oid>)> {
-        let mut state = self.mirror.state.write();
-        let State { line, log } = &mut *state;
-        let base = line
-            .commits()
-            .last()
-            .ok_or_else(|| anyhow!("the default branch has not been read"))?
-            .to_string();
-        let mut outcomes = Vec::new();
-        for batch in &mut batches {
-            batch.retain(|draft| log.history.is_news(&draft.record));
-            // What the models said, and what landed, is as true at a newer base. A judgement of signatures is not.
-            let is_fact = |draft: &&mut Draft| {
-                matches!(
-                    draft.record.event,
-                    Event::Consulted { .. }
-                        | Event::Merged { .. }
-                        | Event::Retired { .. }
-                        | Event::Unapproved { .. }
-                )
-            };
-            batch
-                .iter_mut()
-                .filter(is_fact)
-                .for_each(|draft| draft.record.base.clone_from(&base));
-            let checked = batch.iter().try_for_each(|draft| {
-                log.check_writable(repo, line, &self.mirror.key, &draft.record)
-            });
-            checked.is_err().then(|| batch.clear());
-            outcomes.push(checked.map_err(|error| error.to_string()));
+    fn cache_file(&self) -> PathBuf {
+        self.folder.join("history.json")
+    }
+
+    fn report(&self, tampering: &str) {
+        if self.reported.is_first(&tampering) {
+            security::log_tampered(&self.github.name, tampering);
         }
-        let mut drafts: Vec<_> = batches.into_iter().flatten().collect();
-        drafts.sort_by_key(|draft| line.find(&draft.record.base));
-        let mut writer = log.writer();
-        drop(state);
-        let tip = drafts.iter().try_fold(None, |_, draft| {
-            writer.write(repo, &self.mirror.key, draft).map(Some)
-        })?;
-        Ok((outcomes, drafts, tip))
     }
 }

@@ -6,10 +6,10 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use anyhow::Result;
 use parking_lot::Mutex;
-use tokio::sync::{Notify, watch};
+use tokio::sync::{Notify, mpsc, watch};
 
-use super::RepoService;
 use crate::github::ApiError;
 
 const MOST_JOBS: usize = 10_000;
@@ -37,6 +37,18 @@ pub(super) enum Next {
     After(Duration),
 }
 
+impl Next {
+    /// At once, even while the service is stopping.
+    pub const AGAIN: Self = Self::After(Duration::ZERO);
+}
+
+/// A job that has its place in the queue, and no worker yet.
+pub(super) struct Ticket {
+    pub repository: usize,
+    pub job: Job,
+    _busy: Busy,
+}
+
 #[derive(Default)]
 struct Slot {
     asked_again: bool,
@@ -48,6 +60,8 @@ pub(super) struct Queue {
     slots: Mutex<HashMap<(usize, Job), Slot>>,
     busy: watch::Sender<usize>,
     closed: AtomicBool,
+    sender: mpsc::UnboundedSender<Ticket>,
+    receiver: tokio::sync::Mutex<mpsc::UnboundedReceiver<Ticket>>,
 }
 
 /// Keeps the queue from counting as idle.
@@ -61,7 +75,11 @@ impl Drop for Busy {
 
 impl Queue {
     pub fn new(first_retry: Duration) -> Self {
+        // The slots bound it.
+        let (sender, receiver) = mpsc::unbounded_channel();
         Self {
+            sender,
+            receiver: receiver.into(),
             first_retry,
             slots: Mutex::default(),
             busy: watch::Sender::new(0),
@@ -89,91 +107,92 @@ impl Queue {
     /// Jobs under way finish, and none waits to be retried.
     pub fn close(&self) {
         self.closed.store(true, Ordering::Relaxed);
-        self.slots
-            .lock()
-            .values()
-            .for_each(|slot| slot.wake.notify_one());
+        for slot in self.slots.lock().values() {
+            slot.wake.notify_one();
+        }
     }
 
-    pub fn push(&self, site: &Arc<RepoService>, job: Job) -> bool {
-        let key = (site.index, job);
+    /// Asks for a job on the repository with this index. `false` if the queue is full or closed; the
+    /// next sweep makes up for it.
+    pub fn push(&self, repository: usize, job: Job) -> bool {
+        let key = (repository, job.clone());
         let mut slots = self.slots.lock();
         if let Some(slot) = slots.get_mut(&key) {
             slot.asked_again = true;
             slot.wake.notify_one();
-        } else if slots.len() < MOST_JOBS && !self.is_closed() {
-            tokio::spawn(work(site.clone(), key.clone(), self.busy()));
-            slots.insert(key, Slot::default());
-        } else {
+            return true;
+        }
+        if slots.len() >= MOST_JOBS || self.is_closed() {
             return false;
         }
-        true
+        slots.insert(key, Slot::default());
+        self.sender
+            .send(Ticket {
+                repository,
+                job,
+                _busy: self.busy(),
+            })
+            .is_ok()
     }
-}
 
-async fn work(site: Arc<RepoService>, key: (usize, Job), _busy: Busy) {
-    let queue = &site.shared.queue;
-    let mut failures = 0;
-    loop {
-        // Whatever was asked before this moment, this run answers.
-        let wake = Arc::new(Notify::new());
-        queue.slots.lock().insert(
-            key.clone(),
-            Slot {
-                asked_again: false,
-                wake: wake.clone(),
-            },
-        );
-        let next = attempt(&site, &key.1, &mut failures).await;
-        if let Next::After(wait) = next
-            && !queue.is_closed()
-        {
-            let _ = tokio::time::timeout(wait, wake.notified()).await;
-        }
-        let mut slots = queue.slots.lock();
-        let is_asked = slots.get(&key).is_some_and(|slot| slot.asked_again);
-        let is_due =
-            next == Next::After(Duration::ZERO) || next != Next::Rest && !queue.is_closed();
-        if !is_asked && !is_due {
-            slots.remove(&key);
-            return;
-        }
+    /// The next job that needs a worker.
+    pub async fn next(&self) -> Option<Ticket> {
+        self.receiver.lock().await.recv().await
     }
-}
 
-async fn attempt(site: &Arc<RepoService>, job: &Job, failures: &mut u32) -> Next {
-    let started = std::time::Instant::now();
-    // A task of its own, so that even a panic leaves the job able to run again.
-    let (own_site, own_job, so_far) = (site.clone(), job.clone(), *failures);
-    let outcome = tokio::spawn(async move { own_site.run(&own_job, so_far).await })
-        .await
-        .unwrap_or_else(|panic| Err(panic.into()));
-    site.shared
-        .metrics
-        .job_ran(job.into(), started.elapsed(), outcome.is_ok());
-    let first_retry = site.shared.queue.first_retry;
-    match outcome {
-        Ok(next) => {
-            *failures = 0;
-            next
-        }
-        Err(error) => match error.downcast_ref() {
-            Some(ApiError::RateLimited(wait)) => Next::After(first_retry.max(*wait)),
-            _ => {
-                tracing::warn!(
-                    repository = site.name,
-                    ?job,
-                    failures,
-                    error = format!("{error:#}"),
-                    "job failed"
-                );
-                *failures += 1;
-                if *failures >= MOST_FAILURES {
-                    Next::Rest
-                } else {
-                    Next::After(first_retry * (1 << (*failures - 1)))
-                }
+    /// Runs a job until nobody asks for it again. `run` is told how many times in a row it has failed.
+    pub async fn work<F: Future<Output = Result<Next>>>(
+        &self,
+        ticket: Ticket,
+        run: impl Fn(u32) -> F,
+    ) {
+        let key = (ticket.repository, ticket.job.clone());
+        let mut failures = 0;
+        loop {
+            // Whatever was asked before this moment, this run answers.
+            let slot = Slot::default();
+            let wake = slot.wake.clone();
+            self.slots.lock().insert(key.clone(), slot);
+            let next = self.after(run(failures).await, &mut failures);
+            if let Next::After(wait) = next
+                && !self.is_closed()
+            {
+                let _ = tokio::time::timeout(wait, wake.notified()).await;
             }
-        },
+            let mut slots = self.slots.lock();
+            let is_asked = slots.get(&key).is_some_and(|slot| slot.asked_again);
+            let is_due = next == Next::AGAIN || next != Next::Rest && !self.is_closed();
+            if !is_asked && !is_due {
+                slots.remove(&key);
+                return;
+            }
+        }
+    }
+
+    /// When to run a job again, given how its last run went.
+    fn after(&self, outcome: Result<Next>, failures: &mut u32) -> Next {
+        let error = match outcome {
+            Ok(next) => {
+                *failures = 0;
+                return next;
+            }
+            Err(error) => error,
+        };
+        if let Some(wait) = rate_limit(&error) {
+            return Next::After(self.first_retry.max(wait));
+        }
+        *failures += 1;
+        if *failures >= MOST_FAILURES {
+            return Next::Rest;
+        }
+        Next::After(self.first_retry * (1 << (*failures - 1)))
+    }
+}
+
+/// How long GitHub said to wait, if that is what the error is.
+pub(super) fn rate_limit(error: &anyhow::Error) -> Option<Duration> {
+    match error.downcast_ref() {
+        Some(ApiError::RateLimited(wait)) => Some(*wait),
+        _ => None,
     }
 }

@@ -63,13 +63,14 @@ fn generated_files_are_current() {
 
 #[test]
 fn imports_point_down_the_layers_and_the_core_is_pure() {
-    let layers: [&[&str]; 13] = [
+    let layers: [&[&str]; 14] = [
         &["cli"],
         &["service", "audit", "eval"],
-        &["engine"],
+        &["engine", "state"],
         &["github", "log", "registry", "models"],
         &["git"],
         &["report"],
+        &["standing"],
         &["record"],
         &["approval"],
         &["review"],

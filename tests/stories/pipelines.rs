@@ -59,7 +59,7 @@ async fn an_approval_runs_out() {
     let clone = countersign::audit::LocalClone::open(&stage.repo.path(), None).unwrap();
     let state_after = |days: i64| {
         let then = jiff::Timestamp::now() + jiff::SignedDuration::from_hours(24 * days);
-        countersign::audit::verify(&clone, &Default::default(), then, |_| {})
+        countersign::audit::verify(&clone, &Default::default(), then)
             .unwrap()
             .agents["teller"]
             .state

@@ -19,7 +19,7 @@ use crate::git::{Mainline, Oid, Remote, Repo};
 use crate::github::{RepositoryInfo, rulesets};
 use crate::log::LOG_REF;
 use crate::registry;
-use crate::report::AgentState;
+use crate::standing::AgentState;
 use crate::text::listed;
 
 /// Create the GitHub App, the log's key and branch, and the rulesets
@@ -200,11 +200,11 @@ impl Installer {
     fn list_unreviewed(&self, (head, log_tip): (Oid, Oid)) -> Result<()> {
         let clone = LocalClone {
             repo: self.repo.clone(),
-            line: Mainline::of(&self.repo, head)?,
+            line: Mainline::of(&self.repo, head)?.into(),
             head,
             log_tip,
         };
-        let audit = audit::verify(&clone, &Pins::default(), Timestamp::now(), |_| {})?;
+        let audit = audit::verify(&clone, &Pins::default(), Timestamp::now())?;
         output::say(format!(
             "The root of trust is {}. Give it to your auditors.",
             audit.root

@@ -149,7 +149,6 @@ async fn the_committees_exception_leaves_the_check_red_and_runs_out() {
         &clone,
         &Default::default(),
         "2099-01-02T00:00:00Z".parse().unwrap(),
-        |_| {},
     )
     .unwrap();
     assert!(later.failures[0].contains("expired on 2099-01-01, and is still in place"));

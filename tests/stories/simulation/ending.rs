@@ -151,9 +151,8 @@ impl World {
         };
 
         let clone = countersign::audit::LocalClone::open(&self.stage.repo.path(), None).unwrap();
-        let audit =
-            countersign::audit::verify(&clone, &Default::default(), jiff::Timestamp::now(), |_| {})
-                .unwrap();
+        let audit = countersign::audit::verify(&clone, &Default::default(), jiff::Timestamp::now())
+            .unwrap();
         self.require(
             audit.approved_commits as u64 == merged
                 && audit.failures.len() as u64 == self.seen.unapproved,

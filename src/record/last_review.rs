@@ -1,0 +1,65 @@
+//! The part of a recorded review that later decisions need.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::Reviewed;
+use crate::approval::{Account, Outcome};
+use crate::crypto::Digest;
+use crate::review::{AgentReview, Involvement, Raise};
+use crate::rules::Finding;
+
+/// A pull request's latest review.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct LastReview {
+    /// The log commit that holds all of it.
+    pub commit: String,
+    pub content: Digest,
+    pub built_in_rules: Digest,
+    pub outcome: Outcome,
+    pub signable: bool,
+    pub author: Option<Account>,
+    pub agents: BTreeMap<String, ReviewedAgent>,
+}
+
+/// What a review found in one agent.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ReviewedAgent {
+    pub involvement: Option<Involvement>,
+    /// The fingerprints of its findings.
+    pub findings: Vec<Digest>,
+    pub raises: Vec<Raise>,
+}
+
+impl LastReview {
+    /// Sums up the review that log commit `commit` holds.
+    pub(super) fn new(commit: &str, reviewed: &Reviewed) -> Self {
+        let mut agents = BTreeMap::new();
+        for review in &reviewed.reviews {
+            if let Some(name) = &review.name {
+                agents.insert(name.clone(), ReviewedAgent::of(review));
+            }
+        }
+        Self {
+            commit: commit.into(),
+            content: reviewed.content(),
+            built_in_rules: reviewed.built_in_rules,
+            outcome: reviewed.outcome.clone(),
+            signable: reviewed.signable,
+            author: reviewed.author.clone(),
+            agents,
+        }
+    }
+}
+
+impl ReviewedAgent {
+    /// Sums up one agent's review.
+    pub fn of(review: &AgentReview) -> Self {
+        Self {
+            involvement: review.involvement,
+            findings: review.findings.iter().map(Finding::fingerprint).collect(),
+            raises: review.raises.clone(),
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! What earlier reviews and decisions leave to a review.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Consultation, Raise};
+use crate::crypto::Digest;
+use crate::rules::{Acceptance, Tier};
+
+/// The registry's past, as a review needs it.
+pub trait Memory: Sync {
+    /// The models' attempts on a profile with these values.
+    fn attempts(&self, content: Digest) -> &[Consultation];
+
+    /// The models' raises on other versions of an agent, which was `last_name` before this change.
+    fn earlier_raises(&self, name: &str, last_name: Option<&str>) -> EarlierRaises;
+
+    /// What the default branch's history has settled about an agent, retired or not.
+    fn prior(&self, name: &str) -> Option<&Prior>;
+}
+
+/// A registry with no past.
+pub struct NoMemory;
+
+impl Memory for NoMemory {
+    fn attempts(&self, _: Digest) -> &[Consultation] {
+        &[]
+    }
+
+    fn earlier_raises(&self, _: &str, _: Option<&str>) -> EarlierRaises {
+        EarlierRaises::default()
+    }
+
+    fn prior(&self, _: &str) -> Option<&Prior> {
+        None
+    }
+}
+
+/// The models' raises on an agent's other versions. Each applies while its quote is there.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct EarlierRaises {
+    /// On its last merged version, and on every version proposed since. Approvers are told if the
+    /// words of one of these have changed.
+    pub recent: Vec<Raise>,
+    pub older: Vec<Raise>,
+}
+
+/// The part of an agent's standing that binds its next review.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Prior {
+    /// The tier that it falls from only with that tier's signatures.
+    pub tier: Option<Tier>,
+    /// The findings that its signers accepted, by fingerprint.
+    pub accepted: BTreeMap<Digest, Acceptance>,
+}
+
+/// Adds those of `raises` that `known` lacks.
+pub fn add_raises(known: &mut Vec<Raise>, raises: &[Raise]) {
+    for raise in raises {
+        let is_same = |old: &Raise| {
+            old.criterion == raise.criterion && old.evidence.quote == raise.evidence.quote
+        };
+        if !known.iter().any(is_same) {
+            known.push(raise.clone());
+        }
+    }
+}

@@ -1,0 +1,64 @@
+//! All that bears on one pull request at one moment.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+use std::time::Duration;
+
+use jiff::Timestamp;
+
+use crate::approval::{Account, Governance, Involved, ModelUse, Proposal, PullReview, Teams};
+use crate::crypto::Digest;
+use crate::github::Pull;
+use crate::standing::Registry;
+
+/// A pull request at one base and one head, with what GitHub, the log and the service know of it.
+pub(super) struct Facts {
+    pub now: Timestamp,
+    /// `owner/name`, its address, and the login under which our own reviews appear.
+    pub repository: String,
+    pub html_url: String,
+    pub bot: String,
+    /// The default branch's tip. Every governed commit up to it has been replayed.
+    pub base: String,
+    pub registry: Registry,
+    /// The governance that judges the change.
+    pub governance: Arc<Governance>,
+
+    pub pull: Pull,
+    pub proposal: Proposal,
+    pub contains_base: bool,
+    pub overlaps_base: bool,
+    /// Every open pull request with this head, if there are several.
+    pub sharing_head: Vec<u64>,
+    pub reviews: Vec<PullReview>,
+    pub teams: Teams,
+    /// `None` if GitHub does not say who pushed.
+    pub involved: Option<Involved>,
+
+    /// Whether our check on the head is green now.
+    pub is_green: bool,
+    /// Ways in which GitHub is not enforcing the gate.
+    pub unenforced: Vec<String>,
+    pub models: ModelFacts,
+}
+
+/// What decides whether the models are asked.
+pub(super) struct ModelFacts {
+    pub are_configured: bool,
+    /// The contents that they are reading now.
+    pub running: HashSet<Digest>,
+    pub author_can_write: bool,
+    /// Who pressed the button on the check.
+    pub requested_by: Option<Account>,
+    /// The wait after a first failure.
+    pub pause: Duration,
+    pub service_is_stopping: bool,
+}
+
+/// Whether the policy asks for the models' opinion of anything in `proposal`.
+pub(super) fn needs_models(governance: &Governance, proposal: &Proposal) -> bool {
+    let are_required = governance
+        .policy()
+        .is_ok_and(|policy| policy.models == ModelUse::Required);
+    are_required && proposal.reviews().any(|review| review.is_proposed())
+}

@@ -1,0 +1,116 @@
+//! The App's connection to one repository on GitHub.
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use parking_lot::Mutex;
+use tokio::sync::OnceCell;
+
+use super::Shared;
+use super::single_flight::SingleFlight;
+use crate::git::Remote;
+use crate::github::{App, Installation, Pull, Repository, RepositoryInfo};
+
+/// What is learnt from GitHub once.
+pub(super) struct Connected {
+    pub repository: Repository,
+    pub info: RepositoryInfo,
+    /// The login under which our own reviews appear.
+    pub bot: String,
+}
+
+/// Connects when first used, so that one repository's fault stops no other.
+pub(super) struct GitHubLink {
+    /// `owner/name`.
+    pub name: String,
+    pub shared: Arc<Shared>,
+    connected: OnceCell<Connected>,
+    default_branch: Mutex<String>,
+    open_pulls: SingleFlight<Arc<Vec<Pull>>>,
+}
+
+impl GitHubLink {
+    /// A link that has sent nothing yet.
+    pub fn new(shared: Arc<Shared>, name: &str) -> Self {
+        Self {
+            name: name.into(),
+            shared,
+            connected: OnceCell::new(),
+            default_branch: Mutex::default(),
+            open_pulls: SingleFlight::default(),
+        }
+    }
+
+    /// The App's installation on the repository, as it is now.
+    pub async fn installation(&self) -> Result<Installation> {
+        let route = format!("/repos/{}/installation", self.name);
+        let found = self.shared.app.find(&route).await?;
+        found.with_context(|| format!("the App is not installed on {}", self.name))
+    }
+
+    /// The connection, made if need be.
+    pub async fn connect(&self) -> Result<&Connected> {
+        let connect = async || {
+            let (app, installation) =
+                tokio::try_join!(self.shared.app.get::<App>("/app"), self.installation())?;
+            let repository = Repository {
+                api: Arc::new(self.shared.app.installation(installation.id)?),
+                name: self.name.clone(),
+            };
+            let info = repository.info().await?;
+            *self.default_branch.lock() = info.default_branch.clone();
+            anyhow::Ok(Connected {
+                repository,
+                info,
+                bot: format!("{}[bot]", app.slug),
+            })
+        };
+        self.connected.get_or_try_init(connect).await
+    }
+
+    /// The connection, if it has been made.
+    pub fn connected(&self) -> Option<&Connected> {
+        self.connected.get()
+    }
+
+    /// The repository's API.
+    pub async fn api(&self) -> Result<&Repository> {
+        Ok(&self.connect().await?.repository)
+    }
+
+    /// The repository's git remote, with a token that is good now.
+    pub async fn remote(&self) -> Result<Remote> {
+        let Connected {
+            repository, info, ..
+        } = self.connect().await?;
+        Ok(Remote {
+            url: info.clone_url.clone(),
+            token: repository.api.installation_token().await?,
+            timeout: repository.api.connection.timeout,
+        })
+    }
+
+    /// The default branch's name, as last heard.
+    pub fn default_branch(&self) -> String {
+        self.default_branch.lock().clone()
+    }
+
+    /// Asks GitHub which branch is the default.
+    pub async fn refresh_default_branch(&self) -> Result<()> {
+        let info = self.api().await?.info().await?;
+        *self.default_branch.lock() = info.default_branch;
+        Ok(())
+    }
+
+    /// The open pull requests, from a read that started after this call did.
+    pub async fn open_pulls(&self) -> Result<Arc<Vec<Pull>>> {
+        let read = async { self.api().await?.open_pulls().await.map(Arc::new) };
+        let open = self.open_pulls.get(read).await?;
+        if let Some(current) = open.iter().find_map(|pull| pull.base.repo.as_ref()) {
+            self.default_branch
+                .lock()
+                .clone_from(&current.default_branch);
+        }
+        Ok(open)
+    }
+}

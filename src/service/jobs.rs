@@ -1,0 +1,125 @@
+//! What each job in the queue does.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+
+use super::merges::record_merges;
+use super::queue::{Job, Next, rate_limit};
+use super::reconcile::reconcile;
+use super::rulings::record_rulings;
+use super::{RepoService, Shared, doctor};
+use crate::github::Pull;
+use crate::report::Check;
+
+/// Spreads a sweep's requests, so that they leave room for those that people wait for.
+const BETWEEN_PULLS: Duration = Duration::from_millis(600);
+const UNPACED_PULLS: usize = 20;
+
+/// Gives each job that enters the queue a worker.
+pub(super) async fn dispatch(shared: Arc<Shared>, repos: Vec<Arc<RepoService>>) {
+    while let Some(ticket) = shared.queue.next().await {
+        let (repo, job) = (repos[ticket.repository].clone(), ticket.job.clone());
+        tokio::spawn(async move {
+            let run = |failures| attempt(repo.clone(), job.clone(), failures);
+            repo.shared.queue.work(ticket, run).await;
+        });
+    }
+}
+
+async fn attempt(repo: Arc<RepoService>, job: Job, failures: u32) -> Result<Next> {
+    let started = Instant::now();
+    // A task of its own, so that even a panic leaves the job able to run again.
+    let (own_repo, own_job) = (repo.clone(), job.clone());
+    let task = tokio::spawn(async move { run(&own_repo, &own_job, failures).await });
+    let outcome = task.await.unwrap_or_else(|panic| Err(panic.into()));
+    repo.shared
+        .metrics
+        .job_ran((&job).into(), started.elapsed(), outcome.is_ok());
+    if let Err(error) = &outcome
+        && rate_limit(error).is_none()
+    {
+        tracing::warn!(
+            repository = repo.name,
+            ?job,
+            failures,
+            error = format!("{error:#}"),
+            "job failed"
+        );
+    }
+    outcome
+}
+
+async fn run(repo: &RepoService, job: &Job, failures: u32) -> Result<Next> {
+    match job {
+        Job::Pull(number) => return reconcile(repo, *number, failures).await,
+        Job::EveryPull => ask_for_pulls(repo, |_| true).await?,
+        Job::Head(commit) => ask_for_pulls(repo, |pull| pull.head.sha == *commit).await?,
+        Job::Branches => follow_branches(repo).await?,
+        Job::Upkeep => upkeep(repo).await?,
+        Job::MergeGroup(commit) => {
+            let check = Check::failure(
+                "Merge queues are not supported",
+                "A merge queue combines pull requests into a commit that nobody has signed.",
+                "an administrator turns the merge queue off. The ruleset already demands an up-to-date branch.",
+            );
+            repo.checks.publish(commit, None, &check).await?;
+        }
+    }
+    Ok(Next::Rest)
+}
+
+/// Asks for every job that a lost webhook could have asked for.
+pub(super) async fn sweep(repo: &RepoService) {
+    repo.ask_for(Job::Upkeep);
+    let Ok(open) = repo.github.open_pulls().await else {
+        repo.ask_for(Job::EveryPull);
+        return;
+    };
+    ask_for_green_pulls(repo);
+    for (position, pull) in open.iter().enumerate() {
+        if position >= UNPACED_PULLS && repo.shared.app.connection.pacing {
+            tokio::time::sleep(BETWEEN_PULLS).await;
+        }
+        repo.ask_for(Job::Pull(pull.number));
+    }
+}
+
+async fn ask_for_pulls(repo: &RepoService, is_wanted: impl Fn(&Pull) -> bool) -> Result<()> {
+    for pull in repo.github.open_pulls().await?.iter() {
+        if is_wanted(pull) {
+            repo.ask_for(Job::Pull(pull.number));
+        }
+    }
+    Ok(())
+}
+
+fn ask_for_green_pulls(repo: &RepoService) {
+    for number in repo.checks.green_pulls() {
+        repo.ask_for(Job::Pull(number));
+    }
+}
+
+async fn upkeep(repo: &RepoService) -> Result<()> {
+    repo.github.refresh_default_branch().await?;
+    repo.mirror.tidy()?;
+    let followed = follow_branches(repo).await;
+    if doctor::watch(repo).await? {
+        repo.ask_for(Job::EveryPull);
+    }
+    followed
+}
+
+/// Records what has reached the default branch. Only a green check can be wrong because of it; the
+/// others block already, and wait for the sweep.
+async fn follow_branches(repo: &RepoService) -> Result<()> {
+    let synced = repo.mirror.sync().await;
+    ask_for_green_pulls(repo);
+    synced?;
+    record_merges(repo).await?;
+    // The next review then finds the profiles parsed.
+    let view = repo.mirror.latest()?;
+    tokio::task::block_in_place(|| view.state.profiles(&view.repo))?;
+    record_rulings(repo).await
+}

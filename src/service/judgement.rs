@@ -1,0 +1,102 @@
+//! What the facts come to: the outcome to sign, the signatures so far, and the gate's state.
+
+use super::facts::Facts;
+use crate::approval::{Circumstances, GateState, Models, Outcome, ReviewInputs, Tally, decide};
+use crate::log::LOG_BRANCH;
+use crate::record::PullHistory;
+use crate::report::{PullView, pack_path};
+
+/// A pull request, judged.
+pub(super) struct Judgement<'a> {
+    pub facts: &'a Facts,
+    pub models: Models,
+    pub outcome: Outcome,
+    pub tally: Tally,
+    pub state: GateState,
+}
+
+impl<'a> Judgement<'a> {
+    /// Judges `facts`, given how far the `models` have come.
+    pub fn new(facts: &'a Facts, models: Models) -> Self {
+        let outcome = Outcome::of(&facts.proposal);
+        let nothing_known = PullHistory::default();
+        let known = facts
+            .registry
+            .history
+            .pull(facts.pull.number)
+            .unwrap_or(&nothing_known);
+        let inputs = ReviewInputs {
+            repository: &facts.repository,
+            number: facts.pull.number,
+            governance: &facts.governance,
+            outcome: &outcome,
+            signable: facts.proposal.is_sound()
+                && models == Models::Done
+                && facts.involved.is_some(),
+            reviews: if outcome.change.0.is_empty() {
+                &[]
+            } else {
+                &facts.reviews
+            },
+            teams: &facts.teams,
+            involved: &facts.involved.clone().unwrap_or_default(),
+            recorded: &known.recorded,
+            withdrawn: &known.withdrawn,
+            objections: &known.objections,
+            now: facts.now,
+        };
+        let tally = inputs.tally();
+        let circumstances = Circumstances {
+            sharing_head: facts.sharing_head.clone(),
+            draft: facts.pull.draft,
+            contains_base: facts.contains_base,
+            overlaps_base: facts.overlaps_base,
+            pushers_known: facts.involved.is_some(),
+            models,
+        };
+        let state = decide(&facts.proposal, &tally, &circumstances);
+        Self {
+            facts,
+            models,
+            outcome,
+            tally,
+            state,
+        }
+    }
+
+    /// Whether this is a result to record and comment on, as opposed to a moment on the way to one.
+    pub fn is_settled(&self) -> bool {
+        self.models != Models::Running && !self.facts.overlaps_base
+    }
+
+    /// Whether the review is complete and free of errors.
+    pub fn is_signable(&self) -> bool {
+        self.facts.proposal.is_sound() && self.models == Models::Done
+    }
+
+    /// Whether it is time for the evidence pack, the label and the committee.
+    pub fn goes_to_committee(&self) -> bool {
+        self.state == GateState::TierFour
+            && self.is_settled()
+            && !self.facts.pull.draft
+            && !matches!(self.models, Models::WillRetry | Models::NotAsked)
+    }
+
+    /// What the check and the comment show.
+    pub fn view(&self) -> PullView<'_> {
+        let (facts, number) = (self.facts, self.facts.pull.number);
+        let pack = pack_path(number, &self.outcome);
+        let known = facts.registry.history.pull(number);
+        let is_recorded = known.is_some_and(|known| known.pack.as_ref() == Some(&pack));
+        PullView {
+            number,
+            proposal: &facts.proposal,
+            outcome: &self.outcome,
+            tally: &self.tally,
+            state: &self.state,
+            unenforced: &facts.unenforced,
+            pack_url: is_recorded
+                .then(|| format!("{}/blob/refs/heads/{LOG_BRANCH}/{pack}", facts.html_url)),
+        }
+    }
+}

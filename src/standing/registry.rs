@@ -1,0 +1,101 @@
+//! All that the replay has learnt so far.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::agent::Agent;
+use super::bypass::Bypass;
+use super::trust::Trust;
+use crate::approval::{FileChange, Governance, Snapshot};
+use crate::record::History;
+use crate::review::Prior;
+use crate::rules::Subject;
+
+/// A commit on the default branch's first parents that changes a governed file.
+#[derive(Debug)]
+pub struct GovernedCommit {
+    pub id: String,
+    /// Its place among those first parents.
+    pub position: usize,
+    pub files: Vec<FileChange>,
+}
+
+/// A registry's agents, bypasses and pull requests. Its parts are shared, so a copy is cheap.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Registry {
+    /// `owner/name`, as the latest record has it.
+    pub repository: String,
+    /// The last governed commit that was replayed, or else the root of trust.
+    pub last_commit: String,
+    pub history: History,
+    pub bypasses: Vec<Arc<Bypass>>,
+    pub governed_commits: usize,
+    /// Records that say what cannot be.
+    pub failures: Vec<String>,
+    pub(super) agents: Arc<BTreeMap<String, Arc<Agent>>>,
+    pub(super) trust: Trust,
+}
+
+impl Registry {
+    /// The registry at its root of trust, where no agent has been reviewed.
+    pub(super) fn at_root(commit: &str, root: &Snapshot) -> Self {
+        let mut registry = Self {
+            repository: String::new(),
+            last_commit: commit.into(),
+            history: History::default(),
+            bypasses: Vec::new(),
+            governed_commits: 0,
+            failures: Vec::new(),
+            agents: Arc::default(),
+            trust: Trust::new(root.governance.clone()),
+        };
+        for subject in root.profiles.all() {
+            if let Some(name) = subject.name() {
+                registry.agent_at(name, subject).commit = commit.into();
+            }
+        }
+        registry
+    }
+
+    /// The policy, keys, owners and rules as the default branch has them.
+    pub fn branch_governance(&self) -> &Arc<Governance> {
+        &self.trust.branch
+    }
+
+    /// The bypass that `commit` is, if it is one.
+    pub fn bypass(&self, commit: &str) -> Option<&Bypass> {
+        self.bypasses
+            .iter()
+            .map(Arc::as_ref)
+            .find(|bypass| bypass.commit == commit)
+    }
+
+    /// The part of an agent's standing that binds its next review.
+    pub fn prior(&self, name: &str) -> Option<&Prior> {
+        Some(&self.agents.get(name)?.prior)
+    }
+
+    /// Every name that an agent has had.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.agents.keys().map(String::as_str)
+    }
+
+    /// An agent to change, new if need be.
+    pub(super) fn agent_mut(&mut self, name: &str) -> &mut Agent {
+        Arc::make_mut(
+            Arc::make_mut(&mut self.agents)
+                .entry(name.into())
+                .or_default(),
+        )
+    }
+
+    /// Like [`Self::agent_mut`], for an agent whose file is now `subject`.
+    pub(super) fn agent_at(&mut self, name: &str, subject: &Subject) -> &mut Agent {
+        let agent = self.agent_mut(name);
+        agent.path.clone_from(&subject.path);
+        agent.owner = subject.value("/owner").unwrap_or_default().trim().into();
+        agent
+    }
+}
