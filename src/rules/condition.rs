@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock};
 use cel::{Context, Env, ExecutionError, IdedExpr, RuntimeOptions};
 use serde::Serialize;
 
-use super::rule::Over;
+use super::over::Over;
 use super::typecheck::Checker;
 
 const MAX_LENGTH: usize = 2000;

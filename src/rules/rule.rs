@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::condition::Condition;
+pub(super) use super::over::Over;
 use super::typecheck::check_field;
 use super::{Category, Severity, Tier};
 
@@ -83,43 +84,6 @@ pub struct Examples {
     /// The rule must not fire on any of these.
     #[schemars(length(min = 1))]
     pub quiet: Vec<Map<String, Value>>,
-}
-
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    Serialize,
-    Deserialize,
-    JsonSchema,
-    strum::IntoStaticStr,
-    strum::Display,
-)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum Over {
-    /// The agent, once.
-    #[default]
-    Agent,
-    /// Each of its own tools, as `tool`.
-    Tool,
-    /// Each of its own tools and those of the agents it delegates to, as `tool`, without names.
-    HeldTool,
-    /// Each entry of `delegates_to`, as `delegate`.
-    Delegate,
-}
-
-impl Over {
-    pub(super) fn variable(self) -> Option<&'static str> {
-        match self {
-            Self::Agent => None,
-            Self::Tool | Self::HeldTool => Some("tool"),
-            Self::Delegate => Some("delegate"),
-        }
-    }
 }
 
 /// What follows when a rule fires.

@@ -1,7 +1,7 @@
 //! A profile file as the rules see it: parsed, with any secret already blotted out.
 
 use super::Evidence;
-use super::screens::secrets::{self, Secret};
+use super::secrets::{self, Secret};
 use crate::document::{Document, Problem, Span, decode};
 use crate::profile::{self, Profile};
 

@@ -7,7 +7,7 @@ use cel::common::ast::{CallExpr, ComprehensionExpr, Expr, IdedExpr, LiteralValue
 use serde_json::{Value, json};
 
 use super::facts::Variables;
-use super::rule::Over;
+use super::over::Over;
 use crate::document::schema_of;
 use crate::text::did_you_mean;
 

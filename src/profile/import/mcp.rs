@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::{ImportedTool, implied, name_acts, text};
+use super::tool::{ImportedTool, implied, name_acts, text};
 use crate::profile::Permission::*;
 use crate::profile::verbs::{Reading, name_says};
 

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{ImportedTool, implied, name_acts, text};
+use super::tool::{ImportedTool, implied, name_acts, text};
 use crate::profile::Permission::*;
 use crate::profile::verbs::{Reading, name_says, opening_says};
 use crate::text::split;

@@ -4,11 +4,11 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::secrets::bytes_regex;
-use super::sentence_around;
+use super::sentence::sentence_around;
 use crate::profile::Permission::{self, *};
 use crate::profile::verbs::{Reading, name_says, opening_says};
 use crate::profile::{Profile, Tool};
+use crate::rules::secrets::bytes_regex;
 use crate::rules::{Category, Evidence, Subject};
 
 /// A claim about the whole agent or tool. "Read-only access to the ledger" is about a part, and may be true.

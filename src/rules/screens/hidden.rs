@@ -1,6 +1,6 @@
 //! Characters that a model reads and a person cannot see. Many scripts and emoji need a few of them.
 
-use super::sentence_around;
+use super::sentence::sentence_around;
 use crate::profile::Profile;
 use crate::rules::{Evidence, Subject};
 use crate::text::is_invisible;

@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::secrets::bytes_regex;
-use super::sentence_around;
+use super::sentence::sentence_around;
+use crate::rules::secrets::bytes_regex;
 
 fn any_of(patterns: &[&str]) -> Regex {
     bytes_regex(&format!("(?i){}", patterns.join("|").replace(' ', r"\s+")))

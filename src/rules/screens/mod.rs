@@ -3,9 +3,9 @@
 mod contradiction;
 mod hidden;
 mod injection;
-pub mod secrets;
+mod sentence;
 
-use super::{Category, Evidence, Finding, Severity, Source, Subject};
+use super::{Category, Evidence, Finding, Severity, Source, Subject, secrets};
 use crate::profile::Profile;
 
 /// What a screen reports.
@@ -137,21 +137,4 @@ pub(super) fn run(subject: &Subject, profile: &Profile) -> impl Iterator<Item = 
         unlisted_in(&UNLISTED_CODE),
     ];
     findings.into_iter().flatten()
-}
-
-/// The sentence of `text` around byte `at`, cut to a length that can be shown.
-fn sentence_around(text: &str, at: usize) -> &str {
-    const MOST_EACH_WAY: usize = 160;
-    let at = text.floor_char_boundary(at);
-    let from = text.ceil_char_boundary(at.saturating_sub(MOST_EACH_WAY));
-    let to = text.floor_char_boundary(at + MOST_EACH_WAY);
-    let start = [". ", "\n"]
-        .iter()
-        .filter_map(|end| Some(from + text[from..at].rfind(end)? + end.len()))
-        .max();
-    let end = [". ", ".\n", "\n\n"]
-        .iter()
-        .filter_map(|end| Some(at + text[at..to].find(end)? + 1))
-        .min();
-    text[start.unwrap_or(from)..end.unwrap_or(to)].trim()
 }

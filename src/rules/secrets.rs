@@ -118,7 +118,7 @@ pub fn find(text: &str) -> Vec<Secret> {
 }
 
 /// Secrets that only appear once escapes are resolved. Each stands for its whole value.
-pub(in crate::rules) fn find_escaped(document: &Document) -> Vec<Secret> {
+pub(super) fn find_escaped(document: &Document) -> Vec<Secret> {
     let mut found = Vec::new();
     if document.text().contains(['\\', '!']) {
         document.each_text(|text, span| {

@@ -1,0 +1,118 @@
+//! Reads a file of tools, in whichever of the three formats it is.
+
+use serde_json::Value;
+
+use super::tool::{ImportedTool, implied, text};
+use super::{mcp, openapi};
+use crate::document::{Problem, decode_any_size, syntax_problem};
+use crate::profile::Permission;
+
+pub const MAX_IMPORT_BYTES: usize = 64 << 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    Mcp,
+    OpenApi,
+    AgentCard,
+}
+
+/// One imported file.
+#[derive(Clone, Debug)]
+pub struct Listing {
+    pub format: Format,
+    pub tools: Vec<ImportedTool>,
+    /// An agent card's account of the agent.
+    pub(super) purpose: Option<String>,
+    /// Whether an MCP server said that another page follows.
+    pub has_more: bool,
+}
+
+impl Listing {
+    pub fn read(path: &str, bytes: &[u8]) -> Result<Self, Problem> {
+        if bytes.len() > MAX_IMPORT_BYTES {
+            return Err(Problem::on_line(
+                1,
+                "the file is larger than the limit of 64 MiB",
+            ));
+        }
+        let text = decode_any_size(bytes)?;
+        let file: Value = if path.ends_with(".json") {
+            let explain = |error: serde_json::Error| {
+                Problem::on_line(
+                    error.line().max(1) as u32,
+                    format!("not valid JSON: {error}"),
+                )
+            };
+            serde_json::from_str(&text).map_err(explain)?
+        } else {
+            let budget = serde_saphyr::budget! { max_nodes: 4_000_000, max_events: 10_000_000, enforce_alias_anchor_ratio: false };
+            let options = serde_saphyr::options! { strict_booleans: true, with_snippet: false, budget: budget };
+            serde_saphyr::from_str_with_options(&text, options).map_err(|error| {
+                let problem = syntax_problem(&error);
+                Problem {
+                    message: format!("not valid YAML or JSON: {}", problem.message),
+                    ..problem
+                }
+            })?
+        };
+        Self::recognise(&file).map_err(|cause| Problem::on_line(1, cause))
+    }
+
+    fn recognise(file: &Value) -> Result<Self, String> {
+        let listing = |format, tools| Self {
+            format,
+            tools,
+            purpose: None,
+            has_more: false,
+        };
+        let result = file.get("result").unwrap_or(file);
+        if let Some(tools) = result["tools"].as_array().or(file.as_array()) {
+            Ok(Self {
+                has_more: text(&result["nextCursor"]).is_some(),
+                ..listing(Format::Mcp, named(tools, "tool", mcp::tool)?)
+            })
+        } else if file.get("openapi").is_some() {
+            Ok(listing(Format::OpenApi, openapi::tools(file)))
+        } else if let Some(skills) = file["skills"].as_array() {
+            Ok(Self {
+                purpose: text(&file["description"]),
+                ..listing(Format::AgentCard, named(skills, "skill", skill)?)
+            })
+        } else if file.get("swagger").is_some() {
+            Err("this is Swagger 2; convert it to OpenAPI 3 first".into())
+        } else if file.get("error").is_some() {
+            Err("this is a JSON-RPC error, not a list of tools".into())
+        } else {
+            Err("expected an MCP `tools/list` result, an OpenAPI 3 description or an A2A agent card".into())
+        }
+    }
+}
+
+fn named(
+    items: &[Value],
+    noun: &str,
+    read: fn(String, &Value) -> ImportedTool,
+) -> Result<Vec<ImportedTool>, String> {
+    let each = items.iter().zip(1..).map(|(item, number)| {
+        let id = text(&item["id"]).filter(|_| noun == "skill");
+        Ok(read(
+            id.or(text(&item["name"]))
+                .ok_or(format!("{noun} number {number} has no name"))?,
+            item,
+        ))
+    });
+    each.collect()
+}
+
+fn skill(name: String, skill: &Value) -> ImportedTool {
+    let description = text(&skill["description"]);
+    let mut permissions = implied(&name, description.as_deref());
+    permissions.insert(Permission::Unknown);
+    ImportedTool {
+        name,
+        description,
+        permissions,
+        note: "An agent card does not say what a skill can do. Decide.",
+        declares_change: false,
+    }
+}

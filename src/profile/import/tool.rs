@@ -1,0 +1,103 @@
+//! An imported tool, and what its own words say that it can do.
+
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+
+use crate::profile::Permission;
+use crate::profile::verbs::{Reading, name_says};
+use crate::text::split;
+
+#[derive(Clone, Debug)]
+pub struct ImportedTool {
+    pub name: String,
+    pub description: Option<String>,
+    pub permissions: BTreeSet<Permission>,
+    /// How the permissions were arrived at, and what to check.
+    pub(super) note: &'static str,
+    /// Whether its server says outright that it changes things.
+    pub declares_change: bool,
+}
+
+pub(super) fn text(value: &Value) -> Option<String> {
+    value
+        .as_str()
+        .map(str::trim)
+        .filter(|text| !text.is_empty())
+        .map(str::to_owned)
+}
+
+/// What the words of a tool that changes things say beyond that, since no format has a field for it.
+pub(super) fn implied(name: &str, description: Option<&str>) -> BTreeSet<Permission> {
+    let words = split(&format!(
+        "{name} {}",
+        description.unwrap_or_default().to_lowercase()
+    ));
+    let has = |any: &[&str]| words.iter().any(|word| any.contains(&word.as_str()));
+    let by_words = [
+        (
+            Permission::MoveMoney,
+            has(&[
+                "refund",
+                "refunded",
+                "refunds",
+                "payment",
+                "payments",
+                "payout",
+                "money",
+                "pay",
+                "charge",
+                "transaction",
+                "certificate",
+            ]),
+        ),
+        (
+            Permission::RunCode,
+            has(&["run", "runs", "execute", "executes", "evaluate", "eval"])
+                && has(&[
+                    "code",
+                    "script",
+                    "javascript",
+                    "python",
+                    "shell",
+                    "command",
+                    "commands",
+                    "workflow",
+                ]),
+        ),
+        (
+            Permission::GrantAccess,
+            has(&[
+                "password",
+                "permission",
+                "permissions",
+                "collaborator",
+                "role",
+                "roles",
+                "share",
+                "key",
+                "token",
+                "invite",
+            ]),
+        ),
+        (
+            Permission::SendExternal,
+            has(&["send", "sends", "sms", "email", "mail", "publish", "notify"]),
+        ),
+    ];
+    let by_name = if let Reading::Does(permission) = name_says(name) {
+        Some(permission)
+    } else {
+        None
+    };
+    by_words
+        .into_iter()
+        .filter_map(|(permission, said)| said.then_some(permission))
+        .chain(by_name)
+        .collect()
+}
+
+/// Whether a tool's name says that it does more than read.
+pub(super) fn name_acts(name: &str) -> bool {
+    matches!(name_says(name), Reading::Does(permission) if !permission.only_reads())
+}
