@@ -4,13 +4,10 @@
 use std::any::Any;
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicI64, Ordering};
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use bytes::Bytes;
 use http::{HeaderMap, Method, StatusCode};
-use http_body_util::{BodyExt, Limited};
 use octocrab::{
     DefaultOctocrabBuilderConfig, NoAuth, NoSvc, NotLayerReady, Octocrab, OctocrabBuilder,
 };
@@ -18,38 +15,14 @@ use parking_lot::Mutex;
 use secrecy::{ExposeSecret, SecretString};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use tokio::sync::Semaphore;
 
-use super::pace::{Cost, Pace};
-use crate::text::shorten;
+use super::error::{ApiError, plain, status_of};
+use super::pace::Cost;
+use super::transport::{Transport, path_of};
 
 const PAGE: usize = 100;
 const MOST_PAGES: usize = 100;
 const MOST_CACHED: usize = 20_000;
-const MAX_REPLY_BYTES: usize = 32 << 20;
-/// GitHub allows 100.
-const AT_ONCE: usize = 32;
-
-#[derive(Debug, thiserror::Error)]
-pub enum ApiError {
-    #[error("GitHub answered {status} to {request}: {message}")]
-    Refused {
-        request: String,
-        status: u16,
-        message: String,
-    },
-    #[error("GitHub's rate limit is reached for another {} s", .0.as_secs())]
-    RateLimited(Duration),
-}
-
-/// The HTTP status behind an error, if GitHub gave one.
-pub fn status_of(error: &anyhow::Error) -> Option<u16> {
-    if let Some(ApiError::Refused { status, .. }) = error.downcast_ref() {
-        Some(*status)
-    } else {
-        None
-    }
-}
 
 #[derive(Clone, Debug)]
 pub struct Connection {
@@ -100,20 +73,6 @@ impl Connection {
     }
 }
 
-/// octocrab's own message ends in a backtrace.
-fn plain(error: octocrab::Error) -> anyhow::Error {
-    let error = anyhow::Error::from(error);
-    anyhow!(
-        "GitHub could not be reached: {}",
-        error
-            .root_cause()
-            .to_string()
-            .lines()
-            .next()
-            .unwrap_or_default()
-    )
-}
-
 /// A reply as it was parsed, with its ETag and the query of the page after it.
 #[derive(Clone)]
 struct Cached {
@@ -123,12 +82,9 @@ struct Cached {
 }
 
 pub struct Api {
-    crab: Octocrab,
+    transport: Transport,
     pub connection: Connection,
     cache: Mutex<HashMap<String, Cached>>,
-    pace: Pace,
-    slots: Semaphore,
-    quota: AtomicI64,
 }
 
 /// What a reply can be parsed into, and cached as.
@@ -137,32 +93,32 @@ impl<T: DeserializeOwned + Clone + Send + Sync + 'static> Reply for T {}
 
 impl Api {
     fn new(crab: Octocrab, connection: &Connection) -> Self {
-        let (pace, slots) = (Pace::new(connection.pacing), Semaphore::new(AT_ONCE));
         Self {
-            crab,
+            transport: Transport::new(crab, connection.pacing),
             connection: connection.clone(),
             cache: Mutex::default(),
-            pace,
-            slots,
-            quota: AtomicI64::new(-1),
         }
     }
 
     /// The App acting as one of its installations. Tokens are renewed as they expire.
     pub fn installation(&self, id: u64) -> Result<Self> {
         Ok(Self::new(
-            self.crab.installation(id.into()).map_err(plain)?,
+            self.transport.crab.installation(id.into()).map_err(plain)?,
             &self.connection,
         ))
     }
 
     pub async fn installation_token(&self) -> Result<SecretString> {
-        self.crab.installation_token().await.map_err(plain)
+        self.transport
+            .crab
+            .installation_token()
+            .await
+            .map_err(plain)
     }
 
     /// Requests left this hour, once GitHub has said.
     pub fn quota(&self) -> Option<i64> {
-        Some(self.quota.load(Ordering::Relaxed)).filter(|left| *left >= 0)
+        self.transport.quota()
     }
 
     pub async fn get<T: Reply>(&self, route: &str) -> Result<T> {
@@ -211,10 +167,11 @@ impl Api {
         let etag = known.as_ref().and_then(|known| known.etag.clone());
         let mut waits = 0..3;
         let (status, headers, body) = loop {
-            while let Some(left) = self.pace.pause_left() {
+            while let Some(left) = self.transport.pace.pause_left() {
                 tokio::time::sleep(left).await;
             }
             match self
+                .transport
                 .send(Cost::Read, Method::GET, route, None, etag.clone())
                 .await
             {
@@ -266,6 +223,7 @@ impl Api {
         parse(
             route,
             &self
+                .transport
                 .send(
                     Cost::Write,
                     method,
@@ -283,78 +241,12 @@ impl Api {
         parse(
             route,
             &self
+                .transport
                 .send(Cost::Content, Method::POST, route, Some(body), None)
                 .await?
                 .2,
         )
     }
-
-    async fn send(
-        &self,
-        cost: Cost,
-        method: Method,
-        route: &str,
-        body: Option<&Value>,
-        etag: Option<http::HeaderValue>,
-    ) -> Result<(StatusCode, HeaderMap, Bytes)> {
-        let _slot = self.slots.acquire().await?;
-        self.pace.admit(cost).await.map_err(ApiError::RateLimited)?;
-        let mut request = http::Request::builder()
-            .method(&method)
-            .uri(route)
-            .header("accept", "application/vnd.github+json");
-        if let Some(etag) = etag {
-            request = request.header("if-none-match", etag);
-        }
-        let response = self
-            .crab
-            .execute(self.crab.build_request(request, body).map_err(plain)?)
-            .await
-            .map_err(plain)?;
-        let (head, body) = response.into_parts();
-        let body = Limited::new(body, MAX_REPLY_BYTES)
-            .collect()
-            .await
-            .map_err(|_| anyhow!("GitHub's reply broke off"))?
-            .to_bytes();
-        let remaining = head
-            .headers
-            .get("x-ratelimit-remaining")
-            .and_then(|left| left.to_str().ok()?.parse().ok());
-        remaining
-            .into_iter()
-            .for_each(|left| self.quota.store(left, Ordering::Relaxed));
-        let succeeded = head.status.is_success() || head.status == StatusCode::NOT_MODIFIED;
-        let complaint: Value = if succeeded {
-            Value::Null
-        } else {
-            serde_json::from_slice(&body).unwrap_or_default()
-        };
-        let details = complaint["errors"]
-            .as_array()
-            .into_iter()
-            .flatten()
-            .filter_map(|error| error.as_str().or(error["message"].as_str()));
-        let message = complaint["message"]
-            .as_str()
-            .into_iter()
-            .chain(details)
-            .collect::<Vec<_>>()
-            .join(": ");
-        match self.pace.observe(head.status, &head.headers, &message) {
-            Some(wait) => bail!(ApiError::RateLimited(wait)),
-            None if succeeded => Ok((head.status, head.headers, body)),
-            None => bail!(ApiError::Refused {
-                request: format!("{method} {}", path_of(route)),
-                status: head.status.as_u16(),
-                message: shorten(&message, 300).into()
-            }),
-        }
-    }
-}
-
-fn path_of(route: &str) -> &str {
-    route.split('?').next().unwrap_or(route)
 }
 
 fn parse<T: DeserializeOwned>(route: &str, body: &[u8]) -> Result<T> {

@@ -1,14 +1,17 @@
 //! GitHub's API and webhooks. octocrab authenticates; the requests and their small types are ours.
 
 mod client;
+mod error;
 mod pace;
 mod repository;
 mod rulesets;
 mod settings;
+mod transport;
 mod types;
 pub mod webhook;
 
-pub use client::{Api, ApiError, Connection, status_of};
+pub use client::{Api, Connection};
+pub use error::{ApiError, status_of};
 pub use pace::Window;
 pub use repository::{CHECK_NAME, Repository};
 pub use rulesets::{APP_EVENTS, APP_PERMISSIONS, rulesets};

@@ -3,14 +3,19 @@
 use reqwest::{Method, RequestBuilder};
 use serde_json::{Value, json};
 
-use super::client::tokens;
-use super::{Failure, Model, Usage};
+use super::reply::{Failure, Usage, tokens};
+use super::settings::Endpoint;
+use super::transport::Transport;
 use crate::review::Prompt;
 
-pub(super) fn request(model: &Model, prompt: &Prompt) -> RequestBuilder {
-    model.to(Method::POST, "messages").header("anthropic-version", "2026-10-21").json(&json!({
-        "model": model.endpoint.model,
-        "max_tokens": model.endpoint.max_output_tokens,
+pub(super) fn request(
+    transport: &Transport,
+    endpoint: &Endpoint,
+    prompt: &Prompt,
+) -> RequestBuilder {
+    transport.to(Method::POST, "messages").header("anthropic-version", "2026-10-21").json(&json!({
+        "model": endpoint.model,
+        "max_tokens": endpoint.max_output_tokens,
         "system": [{ "type": "text", "text": prompt.system, "cache_control": { "type": "ephemeral" } }],
         "messages": [{ "role": "user", "content": prompt.user }],
         "output_config": { "format": { "type": "json_schema", "schema": prompt.schema } },

@@ -3,8 +3,9 @@
 use reqwest::{Method, RequestBuilder};
 use serde_json::{Value, json};
 
-use super::settings::Api;
-use super::{Endpoint, Failure, Model};
+use super::reply::Failure;
+use super::settings::{Api, Endpoint};
+use super::transport::Transport;
 
 pub(super) fn restrict(
     endpoint: &Endpoint,
@@ -30,7 +31,11 @@ pub(super) fn restrict(
 }
 
 /// Refuses an answer from a provider that is not listed, or that cannot be established.
-pub(super) async fn check_provider(model: &Model, body: &Value) -> Result<(), Failure> {
+pub(super) async fn check_provider(
+    transport: &Transport,
+    endpoint: &Endpoint,
+    body: &Value,
+) -> Result<(), Failure> {
     let vercel = &body["choices"][0]["message"]["provider_metadata"]["gateway"];
     let mut offered = body["openrouter_metadata"]["endpoints"]["available"]
         .as_array()
@@ -46,7 +51,7 @@ pub(super) async fn check_provider(model: &Model, body: &Value) -> Result<(), Fa
         Some(stated) => Some(stated.to_owned()),
         None => {
             look_up(
-                model,
+                transport,
                 vercel["generationId"].as_str().or(body["id"].as_str()),
             )
             .await
@@ -54,8 +59,7 @@ pub(super) async fn check_provider(model: &Model, body: &Value) -> Result<(), Fa
     };
     match provider {
         Some(provider)
-            if model
-                .endpoint
+            if endpoint
                 .providers
                 .iter()
                 .any(|listed| slug(listed) == slug(&provider)) =>
@@ -71,14 +75,14 @@ pub(super) async fn check_provider(model: &Model, body: &Value) -> Result<(), Fa
     }
 }
 
-async fn look_up(model: &Model, generation: Option<&str>) -> Option<String> {
-    let (client, request) = model.to(Method::GET, "generation").build_split();
+async fn look_up(transport: &Transport, generation: Option<&str>) -> Option<String> {
+    let (client, request) = transport.to(Method::GET, "generation").build_split();
     let mut request = request.ok()?;
     request
         .url_mut()
         .query_pairs_mut()
         .append_pair("id", generation?);
-    let found = model
+    let found = transport
         .send(RequestBuilder::from_parts(client, request))
         .await
         .ok()?;

@@ -4,7 +4,10 @@ mod anthropic;
 mod client;
 mod gateway;
 mod openai;
+mod reply;
 mod settings;
+mod transport;
 
-pub use client::{Failure, Model, Reply, Usage};
+pub use client::Model;
+pub use reply::{Failure, Reply, Usage};
 pub use settings::{Endpoint, ModelSettings};

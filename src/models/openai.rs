@@ -4,13 +4,17 @@ use reqwest::header::HeaderMap;
 use reqwest::{Method, RequestBuilder, StatusCode};
 use serde_json::{Value, json};
 
-use super::client::{refusal, tokens};
-use super::settings::Api;
-use super::{Failure, Model, Usage, gateway};
+use super::gateway;
+use super::reply::{Failure, Usage, refusal, tokens};
+use super::settings::{Api, Endpoint};
+use super::transport::Transport;
 use crate::review::Prompt;
 
-pub(super) fn request(model: &Model, prompt: &Prompt) -> RequestBuilder {
-    let endpoint = &model.endpoint;
+pub(super) fn request(
+    transport: &Transport,
+    endpoint: &Endpoint,
+    prompt: &Prompt,
+) -> RequestBuilder {
     let mut body = json!({
         "model": endpoint.model,
         "messages": [{ "role": "system", "content": prompt.system }, { "role": "user", "content": prompt.user }],
@@ -36,7 +40,7 @@ pub(super) fn request(model: &Model, prompt: &Prompt) -> RequestBuilder {
     }
     gateway::restrict(
         endpoint,
-        model.to(Method::POST, "chat/completions"),
+        transport.to(Method::POST, "chat/completions"),
         &mut body,
     )
     .json(&body)
