@@ -10,15 +10,16 @@ mod config;
 mod doctor;
 mod enroll;
 mod eval;
+mod exit;
 mod import;
 mod init;
 mod keys;
-
 mod output;
 mod pipeline;
 mod queue;
 mod review;
 mod rules;
+mod runtime;
 mod scope;
 mod serve;
 mod setup;
@@ -29,7 +30,9 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 pub use config::Config;
+use exit::{Exit, Refusal, refuse};
 pub use init::schemas;
+use runtime::block_on;
 
 /// Reviews AI agents' profiles, gathers signed approvals, and keeps the record in git.
 #[derive(Parser)]
@@ -84,29 +87,6 @@ enum Command {
     },
 }
 
-/// How a command ended, when its input was fine.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Exit {
-    Fine = 0,
-    No = 1,
-    BadInput = 2,
-}
-
-impl Exit {
-    fn fine_if(holds: bool) -> Self {
-        if holds { Self::Fine } else { Self::No }
-    }
-}
-
-/// An error that means "no", as opposed to bad input.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-struct Refusal(String);
-
-fn refuse<T>(why: impl Into<String>) -> Result<T> {
-    Err(Refusal(why.into()).into())
-}
-
 pub fn main() -> ExitCode {
     let exit = run(Cli::parse()).unwrap_or_else(|error| output::explain(&error));
     ExitCode::from(exit as u8)
@@ -139,16 +119,4 @@ fn run(cli: Cli) -> Result<Exit> {
             output::data(|out| out.write_all(&script)).map(|()| Exit::Fine)
         }
     }
-}
-
-/// Only commands that use the network pay for a runtime.
-fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
-    let runtime = tokio::runtime::Builder::new_multi_thread()
-        .enable_all()
-        .max_blocking_threads(48)
-        .build()?;
-    let result = runtime.block_on(work);
-    // An abandoned git transfer must not hold the process.
-    runtime.shutdown_background();
-    result
 }

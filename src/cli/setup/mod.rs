@@ -1,26 +1,18 @@
 mod app;
+mod installer;
 mod log;
 mod manifest;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use http::Method;
-use jiff::Timestamp;
 use secrecy::ExposeSecret;
-use serde_json::Value;
 
 use super::access::Access;
-use super::{Exit, output, refuse};
-use crate::approval::{POLICY_PATH, Role};
-use crate::audit::{self, LocalClone, Pins};
+use super::{Exit, output};
 use crate::crypto::LogKey;
-use crate::git::{Mainline, Oid, Remote, Repo};
-use crate::github::{RepositoryInfo, rulesets};
-use crate::log::LOG_REF;
-use crate::registry;
-use crate::standing::AgentState;
-use crate::text::listed;
+use crate::git::{Remote, Repo};
+use installer::Installer;
 
 /// Create the GitHub App, the log's key and branch, and the rulesets
 ///
@@ -39,15 +31,6 @@ pub(super) struct Setup {
     /// The local port for the browser step [default: any]
     #[arg(long, default_value = "0", hide_default_value = true)]
     port: u16,
-}
-
-struct Installer {
-    repo: Repo,
-    root: PathBuf,
-    access: Access,
-    info: RepositoryInfo,
-    config: PathBuf,
-    dry_run: bool,
 }
 
 impl Setup {
@@ -71,7 +54,9 @@ impl Setup {
         };
         installer.check_can_be_governed().await?;
 
-        let Some(config) = installer.ensure_config(&self).await? else {
+        let Some(config) =
+            app::ensure_config(&installer, self.webhook_url.as_deref(), self.port).await?
+        else {
             return installer.describe_the_rest();
         };
         let (github, service) = config.serving()?;
@@ -91,8 +76,8 @@ impl Setup {
             )
         })?;
         let (Some(installation), true) = (
-            installer.ensure_installed(&app).await?,
-            installer.ensure_key_file(listed.log_key.file.as_deref())?,
+            app::ensure_installed(&installer, &app).await?,
+            log::ensure_key_file(&installer, listed.log_key.file.as_deref())?,
         ) else {
             return installer.describe_the_rest();
         };
@@ -104,7 +89,7 @@ impl Setup {
                 .await?,
             ..installer.access.remote(&installer.info)
         };
-        let tips = installer.ensure_log(&key, &as_app).await?;
+        let tips = log::ensure_log(&installer, &key, &as_app).await?;
         installer.ensure_rulesets(github.app_id).await?;
         tips.map_or(Ok(()), |tips| installer.list_unreviewed(tips))?;
         let models = if config.models.is_none() {
@@ -120,129 +105,9 @@ impl Setup {
     }
 }
 
-impl Installer {
-    /// Announces a step, and says whether to take it.
-    fn will(&self, what: &str) -> Result<bool> {
-        output::say(format!(
-            "{} {what}.",
-            if self.dry_run { "Would" } else { "Going to" }
-        ))
-        .map(|()| !self.dry_run)
-    }
-
-    fn describe_the_rest(&self) -> Result<Exit> {
-        self.will("create the log's key, commit the registry's files, and push them")?;
-        self.will("create the branch countersign/log")?;
-        rulesets(0, LOG_REF).iter().try_for_each(|ruleset| {
-            self.will(&format!("create the ruleset {}", ruleset["name"]))
-                .map(drop)
-        })?;
-        Ok(Exit::Fine)
-    }
-
-    /// Once the gate is on, changing the keys takes two signers, so they must exist before.
-    async fn check_can_be_governed(&self) -> Result<()> {
-        let governance = registry::governance_in(&self.root)?;
-        ensure!(
-            governance.has_policy(),
-            "this is not a registry yet; run `countersign init` first"
-        );
-        let faults = governance.faults();
-        ensure!(
-            faults.is_empty(),
-            "{}",
-            faults
-                .iter()
-                .map(ToString::to_string)
-                .collect::<Vec<_>>()
-                .join("\n")
-        );
-        let teams = self
-            .access
-            .repository
-            .teams(governance.teams_of(Role::ALL))
-            .await?;
-        if !governance.can_be_signed_for(POLICY_PATH, &teams) {
-            return refuse(
-                "the gate would lock: first `countersign enroll` a member of the AppSec team, and another of the Model Risk team",
-            );
-        }
-        Ok(())
-    }
-
-    async fn ensure_rulesets(&self, app: u64) -> Result<()> {
-        let (repository, api) = (&self.access.repository, &self.access.repository.api);
-        let existing: Vec<Value> = api
-            .list(&repository.route("/rulesets?includes_parents=false"))
-            .await?;
-        for wanted in rulesets(app, LOG_REF) {
-            let (method, route, verb) = match existing
-                .iter()
-                .find(|ruleset| ruleset["name"] == wanted["name"])
-            {
-                Some(ruleset) => (
-                    Method::PUT,
-                    repository.route(&format!("/rulesets/{}", ruleset["id"])),
-                    "restore",
-                ),
-                None => (Method::POST, repository.route("/rulesets"), "create"),
-            };
-            let is_right = method == Method::PUT && includes(&api.get(&route).await?, &wanted);
-            if !is_right && self.will(&format!("{verb} the ruleset {}", wanted["name"]))? {
-                api.write::<Value>(method, &route, &wanted)
-                    .await
-                    .context("rulesets need an administrator's token")?;
-            }
-        }
-        Ok(())
-    }
-
-    fn list_unreviewed(&self, (head, log_tip): (Oid, Oid)) -> Result<()> {
-        let clone = LocalClone {
-            repo: self.repo.clone(),
-            line: Mainline::of(&self.repo, head)?.into(),
-            head,
-            log_tip,
-        };
-        let audit = audit::verify(&clone, &Pins::default(), Timestamp::now())?;
-        output::say(format!(
-            "The root of trust is {}. Give it to your auditors.",
-            audit.root
-        ))?;
-        let never: Vec<_> = audit
-            .agents
-            .values()
-            .filter(|status| status.state == AgentState::NeverReviewed)
-            .collect();
-        never.first().map_or(Ok(()), |first| {
-            output::say(format!(
-                "Never reviewed: {}. {}",
-                listed(never.iter().map(|status| &status.name)),
-                first.detail
-            ))
-        })
-    }
-}
-
 /// `path` may not exist yet.
 fn is_inside(path: &Path, root: &Path) -> bool {
     path.ancestors()
         .find_map(|folder| folder.canonicalize().ok())
         .is_some_and(|nearest| nearest.starts_with(root))
-}
-
-/// Whether `actual` says all that `wanted` does. GitHub adds fields of its own.
-fn includes(actual: &Value, wanted: &Value) -> bool {
-    match (actual, wanted) {
-        (_, Value::Object(fields)) => fields
-            .iter()
-            .all(|(name, value)| includes(&actual[name], value)),
-        (Value::Array(have), Value::Array(want)) => {
-            have.len() == want.len()
-                && want
-                    .iter()
-                    .all(|item| have.iter().any(|own| includes(own, item)))
-        }
-        _ => actual == wanted,
-    }
 }
