@@ -37,6 +37,14 @@ struct Account {
     reserved: f64,
 }
 
+impl Account {
+    /// Whether `usd` fits beside the other reservations. With none, there is nothing to wait for.
+    fn has_room(&self, usd: f64, limit: f64) -> bool {
+        self.spent + self.reserved + usd <= limit || self.reserved < 1e-9
+    }
+}
+
+/// What has been spent and set aside today, over all reviews.
 pub struct Ledger {
     pub limits: BudgetSettings,
     today: Mutex<(Date, Account)>,
@@ -44,6 +52,7 @@ pub struct Ledger {
 }
 
 impl Ledger {
+    /// A ledger with nothing spent.
     pub(super) fn new(limits: BudgetSettings) -> Self {
         Self {
             limits,
@@ -56,7 +65,8 @@ impl Ledger {
         let now = Offset::UTC.to_datetime(Timestamp::now()).date();
         let (day, account) = &mut *self.today.lock();
         if *day != now {
-            (*day, account.spent) = (now, 0.0);
+            *day = now;
+            account.spent = 0.0;
         }
         action(now, account)
     }
@@ -66,10 +76,12 @@ impl Ledger {
         self.with_today(|day, account| account.spent += on(day));
     }
 
+    /// US dollars spent since midnight UTC.
     pub fn spent_today(&self) -> f64 {
         self.with_today(|_, account| account.spent)
     }
 
+    /// Starts the account of one review.
     pub(super) fn open_review(&self) -> Allowance<'_> {
         Allowance {
             ledger: self,
@@ -87,28 +99,10 @@ pub(super) struct Allowance<'a> {
 impl Allowance<'_> {
     /// Sets `usd` aside. If only other calls' reservations stand in the way, waits for those to settle.
     pub async fn reserve(&self, usd: f64) -> Result<Reservation<'_>, Stop> {
-        let limits = self.ledger.limits;
         loop {
+            // Made before the attempt, so that a call which settles just after it is not missed.
             let settled = self.ledger.settled.notified();
-            let granted = self.ledger.with_today(|_, day| {
-                let review = &mut *self.review.lock();
-                if review.spent + usd > limits.per_review {
-                    return Err(Stop::ReviewBudget);
-                }
-                if day.spent + usd > limits.per_day {
-                    return Err(Stop::DayBudget);
-                }
-                let fits = |account: &Account, limit| {
-                    account.spent + account.reserved + usd <= limit || account.reserved < 1e-9
-                };
-                let granted = fits(review, limits.per_review) && fits(day, limits.per_day);
-                [review, day]
-                    .into_iter()
-                    .filter(|_| granted)
-                    .for_each(|account| account.reserved += usd);
-                Ok(granted)
-            });
-            if granted? {
+            if self.try_reserve(usd)? {
                 return Ok(Reservation {
                     allowance: self,
                     reserved: usd,
@@ -117,6 +111,26 @@ impl Allowance<'_> {
             }
             settled.await;
         }
+    }
+
+    /// Sets `usd` aside and returns true, or returns false if other reservations stand in the way.
+    fn try_reserve(&self, usd: f64) -> Result<bool, Stop> {
+        let limits = self.ledger.limits;
+        self.ledger.with_today(|_, day| {
+            let mut review = self.review.lock();
+            if review.spent + usd > limits.per_review {
+                return Err(Stop::ReviewBudget);
+            }
+            if day.spent + usd > limits.per_day {
+                return Err(Stop::DayBudget);
+            }
+            if !review.has_room(usd, limits.per_review) || !day.has_room(usd, limits.per_day) {
+                return Ok(false);
+            }
+            review.reserved += usd;
+            day.reserved += usd;
+            Ok(true)
+        })
     }
 }
 
@@ -128,6 +142,7 @@ pub(super) struct Reservation<'a> {
 }
 
 impl Reservation<'_> {
+    /// Releases the money, and counts `cost` as spent instead.
     pub fn settle(mut self, cost: f64) {
         self.cost = cost;
     }

@@ -11,7 +11,7 @@ pub use budget::BudgetSettings;
 use budget::{Allowance, Ledger};
 
 use crate::crypto::Digest;
-use crate::models::{Failure, Model, ModelSettings};
+use crate::models::{Failure, Model, ModelSettings, Role};
 use crate::review::{
     AgentReview, Answer, Call, Consultation, Opinion, Prompt, Stop, VerdictRound, blind_prompt,
     prompts_digest,
@@ -25,11 +25,12 @@ const LONGEST_WAIT: Duration = Duration::from_secs(30);
 /// Reviews in progress at once, which keeps a burst inside providers' rate limits.
 const AT_ONCE: usize = 16;
 
+/// The models of both roles, and the budget that they share.
 pub struct Engine {
     reviewer: Vec<Model>,
     checker: Vec<Model>,
     pub ledger: Ledger,
-    places: tokio::sync::Semaphore,
+    slots: tokio::sync::Semaphore,
 }
 
 /// One agent to be put to the models.
@@ -45,23 +46,18 @@ pub struct Case<'a> {
 }
 
 impl Engine {
+    /// Checks the settings and reads the keys. Nothing is sent.
     pub fn new(models: &ModelSettings, budget: BudgetSettings) -> Result<Self> {
         models.check_vendors()?;
-        let connect = |role: &str, endpoints: &mut dyn Iterator<Item = _>| -> Result<Vec<_>> {
-            let keys = [format!("models.{role}"), format!("models.{role}.fallback")];
-            endpoints
-                .zip(keys)
-                .map(|(endpoint, key)| Model::new(endpoint).context(key))
-                .collect()
-        };
         Ok(Self {
-            reviewer: connect("reviewer", &mut models.reviewer.endpoints())?,
-            checker: connect("checker", &mut models.checker.endpoints())?,
+            reviewer: connect("reviewer", &models.reviewer)?,
+            checker: connect("checker", &models.checker)?,
             ledger: Ledger::new(budget),
-            places: tokio::sync::Semaphore::new(AT_ONCE),
+            slots: tokio::sync::Semaphore::new(AT_ONCE),
         })
     }
 
+    /// The role's first model, and then its fallback.
     pub fn models(&self, role: Source) -> &[Model] {
         if role == Source::Reviewer {
             &self.reviewer
@@ -72,8 +68,11 @@ impl Engine {
 
     /// Gets whatever answers are missing. `None` if the profile must not be shown to a model.
     pub async fn consult(&self, case: Case<'_>) -> Option<Consultation> {
-        let profile = case.subject.valid().filter(|_| case.review.is_sound())?;
-        let _place = self.places.acquire().await.ok()?;
+        let profile = case.subject.valid()?;
+        if !case.review.is_sound() {
+            return None;
+        }
+        let _slot = self.slots.acquire().await.ok()?;
         let started = Instant::now();
         let session = ModelSession {
             engine: self,
@@ -82,12 +81,11 @@ impl Engine {
         };
         let prompt = blind_prompt(profile, case.review, case.rules);
         let blind = async |role| {
-            if !case.rerun
-                && case
-                    .earlier
-                    .iter()
-                    .any(|attempt| attempt.opinion(role).is_some())
-            {
+            let is_answered = case
+                .earlier
+                .iter()
+                .any(|attempt| attempt.opinion(role).is_some());
+            if is_answered && !case.rerun {
                 return Ok(None);
             }
             let (model, answer) = session.ask(role, &prompt, Answer::parse).await?;
@@ -110,13 +108,11 @@ impl Engine {
             milliseconds: 0,
         };
         let so_far = [case.earlier, std::slice::from_ref(&attempt)].concat();
-        if let Some(round) = VerdictRound::new(case.subject, case.rules, &so_far)
-            .filter(|_| attempt.stopped.is_none())
+        if attempt.stopped.is_none()
+            && let Some(round) = VerdictRound::new(case.subject, case.rules, &so_far)
         {
-            match session
-                .ask(Source::Checker, &round.prompt, |text| round.read(text))
-                .await
-            {
+            let read = |text: &str| round.read(text);
+            match session.ask(Source::Checker, &round.prompt, read).await {
                 Ok((_, verdicts)) => attempt.verdicts = Some(verdicts),
                 Err(stop) => attempt.stopped = Some(stop),
             }
@@ -125,6 +121,15 @@ impl Engine {
         attempt.milliseconds = started.elapsed().as_millis() as u64;
         Some(attempt)
     }
+}
+
+/// The models of one role. An error names the setting at fault.
+fn connect(name: &str, role: &Role) -> Result<Vec<Model>> {
+    let mut models = vec![Model::new(&role.endpoint).with_context(|| format!("models.{name}"))?];
+    if let Some(fallback) = &role.fallback {
+        models.push(Model::new(fallback).with_context(|| format!("models.{name}.fallback"))?);
+    }
+    Ok(models)
 }
 
 /// The calls of one attempt, and what they may still spend.
@@ -149,24 +154,22 @@ impl<'a> ModelSession<'a> {
                     Ok(answer) => return Ok((model, answer)),
                     Err(failure) => failure,
                 };
-                match failure
-                    .retry_after
-                    .filter(|wait| *wait <= LONGEST_WAIT && tries < TRIES)
+                if let Some(wait) = failure.retry_after
+                    && wait <= LONGEST_WAIT
+                    && tries < TRIES
                 {
-                    Some(wait) => tokio::time::sleep(wait.max(FIRST_BACKOFF * tries)).await,
-                    None => {
-                        causes.push(format!(
-                            "{role} ({}): {}",
-                            model.endpoint.model, failure.cause
-                        ));
-                        break;
-                    }
+                    tokio::time::sleep(wait.max(FIRST_BACKOFF * tries)).await;
+                    continue;
                 }
+                let name = &model.endpoint.model;
+                causes.push(format!("{role} ({name}): {}", failure.cause));
+                break;
             }
         }
         Err(Stop::Failed(causes.join("; ")))
     }
 
+    /// Makes one request and records it. The outer error is the budget, and the inner one the model.
     async fn call<T>(
         &self,
         role: Source,
@@ -180,7 +183,7 @@ impl<'a> ModelSession<'a> {
         reservation.settle(reply.usd);
         let answer = reply
             .text
-            .and_then(|text| read(&text).map_err(Failure::lasting));
+            .and_then(|text| read(&text).map_err(Failure::permanent));
         self.calls.lock().push(Call {
             role,
             model: model.endpoint.model.clone(),

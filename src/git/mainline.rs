@@ -6,6 +6,7 @@ use anyhow::Result;
 
 use super::{Oid, Repo};
 
+/// The first-parent chain of a branch, with each commit's position in it.
 #[derive(Clone, Debug, Default)]
 pub struct Mainline {
     /// Oldest first.
@@ -14,24 +15,29 @@ pub struct Mainline {
 }
 
 impl Mainline {
+    /// The chain from the root to `tip`.
     pub fn of(repo: &Repo, tip: Oid) -> Result<Self> {
         let mut line = Self::default();
-        line.move_to(repo, tip).map(|()| line)
+        line.move_to(repo, tip)?;
+        Ok(line)
     }
 
     /// Follows the branch to `tip`, forgetting whatever a rewrite has removed.
     pub fn move_to(&mut self, repo: &Repo, tip: Oid) -> Result<()> {
-        let (mut fresh, mut next) = (Vec::new(), Some(tip));
-        while let Some(commit) = next.filter(|commit| !self.positions.contains_key(commit)) {
+        let mut fresh = Vec::new();
+        let mut kept = 0;
+        let mut next = Some(tip);
+        while let Some(commit) = next {
+            if let Some(position) = self.position(commit) {
+                kept = position + 1;
+                break;
+            }
             fresh.push(commit);
             next = repo.parents(commit)?.first().copied();
         }
-        let kept = next
-            .and_then(|known| self.position(known))
-            .map_or(0, |position| position + 1);
-        self.commits
-            .drain(kept..)
-            .for_each(|gone| _ = self.positions.remove(&gone));
+        for gone in self.commits.drain(kept..) {
+            self.positions.remove(&gone);
+        }
         for commit in fresh.into_iter().rev() {
             self.positions.insert(commit, self.commits.len());
             self.commits.push(commit);
@@ -39,10 +45,12 @@ impl Mainline {
         Ok(())
     }
 
+    /// The chain, oldest first.
     pub fn commits(&self) -> &[Oid] {
         &self.commits
     }
 
+    /// How many commits come before this one; `None` if it is not on the chain.
     pub fn position(&self, commit: Oid) -> Option<usize> {
         self.positions.get(&commit).copied()
     }

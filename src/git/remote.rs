@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Result, anyhow, bail};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use git2::{
     AutotagOption, FetchOptions, ProxyOptions, PushOptions, RemoteCallbacks, RemoteRedirect,
@@ -14,6 +14,7 @@ use tempfile::TempDir;
 
 use super::{Oid, Repo};
 
+/// A repository on a server, and the token for it.
 #[derive(Clone)]
 pub struct Remote {
     pub url: String,
@@ -31,26 +32,26 @@ impl Remote {
         )
     }
 
+    /// Runs a transfer off the async threads, and abandons it after `timeouts` times the time-out.
     async fn run<T: Send + 'static>(
         &self,
         repo: &Repo,
         verb: &str,
-        patience: u32,
+        timeouts: u32,
         action: impl FnOnce(&Self, &Repository) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let remote = self.clone();
         let transfer =
             repo.blocking(move |repo| repo.with(|repository| action(&remote, repository)));
-        let outcome = tokio::time::timeout(self.timeout * patience, transfer)
-            .await
-            .unwrap_or_else(|_| Err(anyhow!("no answer in time")));
-        outcome
-            .map_err(|error| {
-                error
-                    .downcast::<git2::Error>()
-                    .map_or_else(|other| other, |git| anyhow!("{}", git.message()))
-            })
-            .with_context(|| format!("git {verb} failed"))
+        let error = match tokio::time::timeout(self.timeout * timeouts, transfer).await {
+            Ok(Ok(value)) => return Ok(value),
+            Ok(Err(error)) => match error.downcast::<git2::Error>() {
+                Ok(git) => anyhow!("{}", git.message()),
+                Err(other) => other,
+            },
+            Err(_) => anyhow!("no answer in time"),
+        };
+        Err(error.context(format!("git {verb} failed")))
     }
 
     /// Downloads these full ref names or commit ids, up to `most_bytes`, and returns what each ref
@@ -63,75 +64,68 @@ impl Remote {
         most_bytes: usize,
     ) -> Result<Vec<Option<Oid>>> {
         let wanted: Vec<String> = wanted.iter().map(|name| name.to_string()).collect();
-        let remembered = |name: &str| {
-            name.strip_prefix("refs/heads/")
-                .map(|branch| format!("refs/countersign/{branch}"))
-        };
         let is_first = wanted
             .iter()
-            .filter_map(|name| remembered(name))
+            .filter_map(|name| tracking_ref(name))
             .all(|name| repo.first_ref(&[&name]).is_none());
-        self.run(
-            repo,
-            "fetch",
-            if is_first && most_bytes == usize::MAX {
-                20
-            } else {
-                1
-            },
-            move |remote, repository| {
-                let (_folder, scratch) = scratch_for(repository, &wanted)?;
-                let mut origin = scratch.remote_anonymous(&remote.url)?;
-                let mut too_large = false;
-                let mut callbacks = RemoteCallbacks::new();
-                callbacks.transfer_progress(|progress| {
-                    too_large = progress.received_bytes() > most_bytes;
-                    !too_large
-                });
-                let mut options = FetchOptions::new();
-                options
-                    .remote_callbacks(callbacks)
-                    .custom_headers(&[&remote.authorization()])?
-                    .proxy_options(proxy());
-                options
-                    .follow_redirects(RemoteRedirect::None)
-                    .download_tags(AutotagOption::None)
-                    .update_fetchhead(false);
-                let destinations: Vec<_> = (0..wanted.len())
-                    .map(|index| format!("refs/wanted/{index}"))
-                    .collect();
-                let refspecs: Vec<_> = wanted
-                    .iter()
-                    .zip(&destinations)
-                    .map(|(name, destination)| format!("+{name}:{destination}"))
-                    .collect();
-                let downloaded = origin.fetch(&refspecs, Some(&mut options), None);
-                drop(options);
-                if too_large {
-                    bail!(
-                        "the download is larger than the limit of {} MiB",
-                        most_bytes >> 20
-                    );
-                }
-                downloaded?;
-                let tips: Vec<_> = destinations
-                    .iter()
-                    .map(|destination| scratch.refname_to_id(destination).ok())
-                    .collect();
-                for (name, tip) in wanted
-                    .iter()
-                    .zip(&tips)
-                    .filter_map(|(name, tip)| Some((remembered(name)?, (*tip)?)))
-                {
-                    if repository.refname_to_id(&name).ok() != Some(tip) {
-                        // Only a hint: without it the next fetch is larger, and no less right.
-                        let _ = repository.reference(&name, tip, true, "fetch");
-                    }
-                }
-                Ok(tips)
-            },
-        )
+        // A first fetch with no limit on its size brings the whole history.
+        let timeouts = if is_first && most_bytes == usize::MAX {
+            20
+        } else {
+            1
+        };
+        self.run(repo, "fetch", timeouts, move |remote, repository| {
+            let tips = remote.download(repository, &wanted, most_bytes)?;
+            remember_tips(repository, &wanted, &tips);
+            Ok(tips)
+        })
         .await
+    }
+
+    /// The blocking part of a fetch. It adds objects to `repository`, and moves none of its refs.
+    fn download(
+        &self,
+        repository: &Repository,
+        wanted: &[String],
+        most_bytes: usize,
+    ) -> Result<Vec<Option<Oid>>> {
+        let (_folder, scratch) = scratch_for(repository, wanted)?;
+        let mut origin = scratch.remote_anonymous(&self.url)?;
+        let mut too_large = false;
+        let mut callbacks = RemoteCallbacks::new();
+        callbacks.transfer_progress(|progress| {
+            too_large = progress.received_bytes() > most_bytes;
+            !too_large
+        });
+        let mut options = FetchOptions::new();
+        options
+            .remote_callbacks(callbacks)
+            .custom_headers(&[&self.authorization()])?
+            .proxy_options(proxy())
+            .follow_redirects(RemoteRedirect::None)
+            .download_tags(AutotagOption::None)
+            .update_fetchhead(false);
+        let destinations: Vec<_> = (0..wanted.len())
+            .map(|index| format!("refs/wanted/{index}"))
+            .collect();
+        let refspecs: Vec<_> = wanted
+            .iter()
+            .zip(&destinations)
+            .map(|(name, destination)| format!("+{name}:{destination}"))
+            .collect();
+        let downloaded = origin.fetch(&refspecs, Some(&mut options), None);
+        drop(options);
+        if too_large {
+            bail!(
+                "the download is larger than the limit of {} MiB",
+                most_bytes >> 20
+            );
+        }
+        downloaded?;
+        Ok(destinations
+            .iter()
+            .map(|destination| scratch.refname_to_id(destination).ok())
+            .collect())
     }
 
     /// Moves the remote's ref `name` forward to `commit`. Never forces.
@@ -140,20 +134,38 @@ impl Remote {
         self.run(repo, "push", 1, move |remote, repository| {
             let mut callbacks = RemoteCallbacks::new();
             // A push that the server refuses is otherwise reported as a success.
-            callbacks.push_update_reference(|_, refusal| {
-                refusal.map_or(Ok(()), |cause| Err(git2::Error::from_str(cause)))
+            callbacks.push_update_reference(|_, refusal| match refusal {
+                Some(cause) => Err(git2::Error::from_str(cause)),
+                None => Ok(()),
             });
             let mut options = PushOptions::new();
             options
                 .remote_callbacks(callbacks)
                 .custom_headers(&[&remote.authorization()])?
-                .proxy_options(proxy());
-            Ok(repository.remote_anonymous(&remote.url)?.push(
-                &[refspec],
-                Some(options.follow_redirects(RemoteRedirect::None)),
-            )?)
+                .proxy_options(proxy())
+                .follow_redirects(RemoteRedirect::None);
+            let mut origin = repository.remote_anonymous(&remote.url)?;
+            Ok(origin.push(&[refspec], Some(&mut options))?)
         })
         .await
+    }
+}
+
+/// The local ref that remembers where a remote branch was.
+fn tracking_ref(name: &str) -> Option<String> {
+    let branch = name.strip_prefix("refs/heads/")?;
+    Some(format!("refs/countersign/{branch}"))
+}
+
+fn remember_tips(repository: &Repository, wanted: &[String], tips: &[Option<Oid>]) {
+    for (name, tip) in wanted.iter().zip(tips) {
+        if let Some(name) = tracking_ref(name)
+            && let Some(tip) = *tip
+            && repository.refname_to_id(&name).ok() != Some(tip)
+        {
+            // Only a hint: without it the next fetch is larger, and no less right.
+            let _ = repository.reference(&name, tip, true, "fetch");
+        }
     }
 }
 

@@ -9,6 +9,7 @@ use itertools::{EitherOrBoth, Itertools};
 
 use super::{Oid, Repo};
 
+/// What a name in a tree stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     File,
@@ -17,6 +18,7 @@ pub enum Kind {
     Folder,
 }
 
+/// An object in a tree.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Entry {
     pub id: Oid,
@@ -38,6 +40,7 @@ impl From<&TreeEntry<'_>> for Entry {
     }
 }
 
+/// A path that differs between two commits, with what each has there.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct PathDiff {
     pub path: String,
@@ -65,7 +68,8 @@ impl Repo {
                     .map(|commit| commit.tree_id())
             };
             let mut pending = vec![(String::new(), old.map(root).transpose()?, Some(root(new)?))];
-            let (mut files, mut folders) = (Vec::new(), 0);
+            let mut files = Vec::new();
+            let mut folders = 0;
             while let Some((prefix, old, new)) = pending.pop() {
                 for (name, (old, new)) in differing(repository, old, new)? {
                     let path = format!("{prefix}{name}");
@@ -96,20 +100,19 @@ impl Repo {
         })
     }
 
+    /// What `commit` has at `path`, if anything.
     pub fn entry(&self, commit: Oid, path: &str) -> Result<Option<Entry>> {
         self.with(|repository| {
-            match repository
-                .find_commit(commit)?
-                .tree()?
-                .get_path(Path::new(path))
-            {
+            let tree = repository.find_commit(commit)?.tree()?;
+            match tree.get_path(Path::new(path)) {
+                Ok(entry) => Ok(Some(Entry::from(&entry))),
                 Err(error)
                     if error.code() == git2::ErrorCode::NotFound
                         && error.class() == git2::ErrorClass::Tree =>
                 {
                     Ok(None)
                 }
-                found => Ok(Some((&found?).into())),
+                Err(error) => Err(error.into()),
             }
         })
     }
@@ -118,11 +121,11 @@ impl Repo {
     pub fn blob(&self, id: Oid, most: usize) -> Result<Option<Vec<u8>>> {
         self.with(|repository| {
             let objects = repository.odb()?;
-            Ok(if objects.read_header(id)?.0 > most {
-                None
-            } else {
-                Some(objects.read(id)?.data().to_vec())
-            })
+            let (size, _) = objects.read_header(id)?;
+            if size > most {
+                return Ok(None);
+            }
+            Ok(Some(objects.read(id)?.data().to_vec()))
         })
     }
 
@@ -135,18 +138,17 @@ impl Repo {
                 .recurse_untracked_dirs(true)
                 .include_typechange(true)
                 .disable_pathspec_match(true);
-            folders
-                .iter()
-                .for_each(|folder| _ = options.pathspec(folder));
-            let diff = repository.diff_tree_to_workdir_with_index(
-                Some(&repository.find_commit(commit)?.tree()?),
-                Some(&mut options),
-            )?;
-            Ok(diff
+            for folder in folders {
+                let _ = options.pathspec(folder);
+            }
+            let tree = repository.find_commit(commit)?.tree()?;
+            let diff =
+                repository.diff_tree_to_workdir_with_index(Some(&tree), Some(&mut options))?;
+            let paths = diff
                 .deltas()
-                .filter_map(|delta| {
-                    Some(String::from_utf8_lossy(delta.new_file().path_bytes()?).into_owned())
-                })
+                .filter_map(|delta| delta.new_file().path_bytes());
+            Ok(paths
+                .map(|path| String::from_utf8_lossy(path).into_owned())
                 .collect())
         })
     }
@@ -154,13 +156,14 @@ impl Repo {
 
 type Pair = (Option<Entry>, Option<Entry>);
 
+/// The entries that differ between two trees, by name.
 fn differing(
     repository: &Repository,
     old: Option<Oid>,
     new: Option<Oid>,
 ) -> Result<BTreeMap<String, Pair>> {
-    let [old, new] = [old, new].map(|tree| tree.map(|id| repository.find_tree(id)).transpose());
-    let (old, new) = (old?, new?);
+    let old = old.map(|id| repository.find_tree(id)).transpose()?;
+    let new = new.map(|id| repository.find_tree(id)).transpose()?;
     let mut pairs = BTreeMap::<_, Pair>::new();
     // Git sorts a folder as if its name ended in a slash, so a few equal entries may fail to line
     // up here. They meet again in the map.
@@ -170,21 +173,24 @@ fn differing(
         .merge_join_by(new.iter().flat_map(Tree::iter), |a, b| {
             a.name_bytes().cmp(b.name_bytes())
         });
-    for side in sides.filter(
-        |side| !matches!(side, EitherOrBoth::Both(a, b) if Entry::from(a) == Entry::from(b)),
-    ) {
+    for side in sides {
+        if let EitherOrBoth::Both(old, new) = &side
+            && Entry::from(old) == Entry::from(new)
+        {
+            continue;
+        }
         let (old, new) = side.left_and_right();
         let Some(name) = old.as_ref().or(new.as_ref()).map(TreeEntry::name_bytes) else {
             continue;
         };
         // A name that is not UTF-8 is spelt out behind a NUL, which no other name can hold.
-        let name = str::from_utf8(name)
-            .map_or_else(|_| format!("\0{}", name.escape_ascii()), str::to_owned);
+        let name = match str::from_utf8(name) {
+            Ok(name) => name.to_owned(),
+            Err(_) => format!("\0{}", name.escape_ascii()),
+        };
         let pair = pairs.entry(name).or_default();
-        *pair = (
-            pair.0.or(old.as_ref().map(Entry::from)),
-            pair.1.or(new.as_ref().map(Entry::from)),
-        );
+        pair.0 = pair.0.or(old.as_ref().map(Entry::from));
+        pair.1 = pair.1.or(new.as_ref().map(Entry::from));
     }
     Ok(pairs)
 }

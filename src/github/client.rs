@@ -7,7 +7,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use http::{HeaderMap, Method, StatusCode};
+use bytes::Bytes;
+use http::{HeaderMap, HeaderValue, Method, Response, StatusCode};
 use octocrab::{
     DefaultOctocrabBuilderConfig, NoAuth, NoSvc, NotLayerReady, Octocrab, OctocrabBuilder,
 };
@@ -16,14 +17,17 @@ use secrecy::{ExposeSecret, SecretString};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::error::{ApiError, plain, status_of};
+use super::error::{is_rate_limit, plain, status_of};
 use super::pace::Cost;
 use super::transport::{Transport, path_of};
 
 const PAGE: usize = 100;
 const MOST_PAGES: usize = 100;
 const MOST_CACHED: usize = 20_000;
+/// How often one read waits out a rate limit before it fails.
+const MOST_WAITS: u32 = 3;
 
+/// Where GitHub's API is, and how to talk to it.
 #[derive(Clone, Debug)]
 pub struct Connection {
     pub api_url: String,
@@ -34,14 +38,14 @@ pub struct Connection {
 type Builder = OctocrabBuilder<NoSvc, DefaultOctocrabBuilderConfig, NoAuth, NotLayerReady>;
 
 impl Connection {
+    /// A client that acts as the App itself, by its private key.
     pub fn as_app(&self, id: u64, pem: &SecretString) -> Result<Api> {
-        let key = jsonwebtoken::EncodingKey::from_rsa_pem(pem.expose_secret().as_bytes());
-        self.open(Octocrab::builder().app(
-            id.into(),
-            key.context("github.private_key: not an RSA private key in PEM")?,
-        ))
+        let key = jsonwebtoken::EncodingKey::from_rsa_pem(pem.expose_secret().as_bytes())
+            .context("github.private_key: not an RSA private key in PEM")?;
+        self.open(Octocrab::builder().app(id.into(), key))
     }
 
+    /// A client that acts as the person whose token this is.
     pub fn as_user(&self, token: &SecretString) -> Result<Api> {
         ensure!(
             token
@@ -54,33 +58,30 @@ impl Connection {
     }
 
     fn open(&self, builder: Builder) -> Result<Api> {
-        let http = reqwest::Client::builder()
+        let mut http = reqwest::Client::builder()
             .redirect(reqwest::redirect::Policy::none())
             .retry(reqwest::retry::never())
             .timeout(self.timeout);
-        let http = if self.api_url.starts_with("http://") {
-            http.tls_certs_only([])
-        } else {
-            http
-        };
+        if self.api_url.starts_with("http://") {
+            http = http.tls_certs_only([]);
+        }
         let builder = builder
             .base_uri(self.api_url.trim_end_matches('/'))
             .map_err(|_| anyhow!("`{}` is not an API address", self.api_url))?;
-        Ok(Api::new(
-            builder.build_with_reqwest(http.build()?).map_err(plain)?,
-            self,
-        ))
+        let crab = builder.build_with_reqwest(http.build()?).map_err(plain)?;
+        Ok(Api::new(crab, self))
     }
 }
 
 /// A reply as it was parsed, with its ETag and the query of the page after it.
 #[derive(Clone)]
 struct Cached {
-    etag: Option<http::HeaderValue>,
+    etag: Option<HeaderValue>,
     value: Arc<dyn Any + Send + Sync>,
     next: Option<String>,
 }
 
+/// GitHub's REST API under one identity, with a cache of what it has read.
 pub struct Api {
     transport: Transport,
     pub connection: Connection,
@@ -102,12 +103,11 @@ impl Api {
 
     /// The App acting as one of its installations. Tokens are renewed as they expire.
     pub fn installation(&self, id: u64) -> Result<Self> {
-        Ok(Self::new(
-            self.transport.crab.installation(id.into()).map_err(plain)?,
-            &self.connection,
-        ))
+        let crab = self.transport.crab.installation(id.into()).map_err(plain)?;
+        Ok(Self::new(crab, &self.connection))
     }
 
+    /// The installation's current token, for git.
     pub async fn installation_token(&self) -> Result<SecretString> {
         self.transport
             .crab
@@ -121,19 +121,18 @@ impl Api {
         self.transport.quota()
     }
 
+    /// Reads a route, with a conditional request if it has been read before.
     pub async fn get<T: Reply>(&self, route: &str) -> Result<T> {
         Ok(self.page(route).await?.0)
     }
 
     /// `None` for 404.
     pub async fn find<T: Reply>(&self, route: &str) -> Result<Option<T>> {
-        self.get(route).await.map(Some).or_else(|error| {
-            if status_of(&error) == Some(404) {
-                Ok(None)
-            } else {
-                Err(error)
-            }
-        })
+        match self.get(route).await {
+            Ok(value) => Ok(Some(value)),
+            Err(error) if status_of(&error) == Some(404) => Ok(None),
+            Err(error) => Err(error),
+        }
     }
 
     /// Every page of a list. A full last page keeps its ETag when a new one appears after it, so
@@ -142,10 +141,8 @@ impl Api {
         let joiner = if route.contains('?') { '&' } else { '?' };
         let mut items = Vec::new();
         for number in 1..=MOST_PAGES {
-            items.extend(
-                self.get::<Vec<T>>(&format!("{route}{joiner}per_page={PAGE}&page={number}"))
-                    .await?,
-            );
+            let page = format!("{route}{joiner}per_page={PAGE}&page={number}");
+            items.extend(self.get::<Vec<T>>(&page).await?);
             if items.len() < number * PAGE {
                 return Ok(items);
             }
@@ -165,48 +162,50 @@ impl Api {
             .filter(|cached| cached.value.is::<T>())
             .cloned();
         let etag = known.as_ref().and_then(|known| known.etag.clone());
-        let mut waits = 0..3;
-        let (status, headers, body) = loop {
-            while let Some(left) = self.transport.pace.pause_left() {
-                tokio::time::sleep(left).await;
-            }
-            match self
-                .transport
-                .send(Cost::Read, Method::GET, route, None, etag.clone())
-                .await
-            {
-                Err(error)
-                    if matches!(error.downcast_ref(), Some(ApiError::RateLimited(_)))
-                        && waits.next().is_some() => {}
-                reply => break reply?,
-            }
+        let response = self.read(route, etag).await?;
+        let cached = match known {
+            Some(unchanged) if response.status() == StatusCode::NOT_MODIFIED => unchanged,
+            _ => self.remember::<T>(route, &response)?,
         };
-        let cached = match known.filter(|_| status == StatusCode::NOT_MODIFIED) {
-            Some(unchanged) => unchanged,
-            None => {
-                let fresh = Cached {
-                    etag: headers.get("etag").cloned(),
-                    value: Arc::new(parse::<T>(route, &body)?),
-                    next: next_query(&headers),
-                };
-                let mut cache = self.cache.lock();
-                if cache.len() >= MOST_CACHED {
-                    cache.clear();
-                }
-                cache.insert(route.into(), fresh.clone());
-                fresh
-            }
-        };
-        Ok((
-            cached
-                .value
-                .downcast_ref::<T>()
-                .context("a cached reply has another type")?
-                .clone(),
-            cached.next,
-        ))
+        let value = cached
+            .value
+            .downcast_ref::<T>()
+            .context("a cached reply has another type")?;
+        Ok((value.clone(), cached.next))
     }
 
+    /// Sends a GET, and sends it again after a rate limit has passed.
+    async fn read(&self, route: &str, etag: Option<HeaderValue>) -> Result<Response<Bytes>> {
+        let transport = &self.transport;
+        let mut waits = 0;
+        loop {
+            while let Some(left) = transport.pace.pause_left() {
+                tokio::time::sleep(left).await;
+            }
+            let sent = transport.send(Cost::Read, Method::GET, route, None, etag.clone());
+            match sent.await {
+                Err(error) if is_rate_limit(&error) && waits < MOST_WAITS => waits += 1,
+                outcome => return outcome,
+            }
+        }
+    }
+
+    /// Parses a reply, and keeps it for the next conditional request.
+    fn remember<T: Reply>(&self, route: &str, response: &Response<Bytes>) -> Result<Cached> {
+        let fresh = Cached {
+            etag: response.headers().get("etag").cloned(),
+            value: Arc::new(parse::<T>(route, response.body())?),
+            next: next_query(response.headers()),
+        };
+        let mut cache = self.cache.lock();
+        if cache.len() >= MOST_CACHED {
+            cache.clear();
+        }
+        cache.insert(route.into(), fresh.clone());
+        Ok(fresh)
+    }
+
+    /// Drops the cached replies of every route with this prefix.
     pub(super) fn forget(&self, routes_under: &str) {
         self.cache
             .lock()
@@ -220,32 +219,17 @@ impl Api {
         route: &str,
         body: &Value,
     ) -> Result<T> {
-        parse(
-            route,
-            &self
-                .transport
-                .send(
-                    Cost::Write,
-                    method,
-                    route,
-                    Some(body).filter(|body| !body.is_null()),
-                    None,
-                )
-                .await?
-                .2,
-        )
+        let body = if body.is_null() { None } else { Some(body) };
+        let sent = self.transport.send(Cost::Write, method, route, body, None);
+        parse(route, sent.await?.body())
     }
 
     /// A write that counts against the limit on creating content, which checks must not wait behind.
     pub(super) async fn create(&self, route: &str, body: &Value) -> Result<Value> {
-        parse(
-            route,
-            &self
-                .transport
-                .send(Cost::Content, Method::POST, route, Some(body), None)
-                .await?
-                .2,
-        )
+        let sent = self
+            .transport
+            .send(Cost::Content, Method::POST, route, Some(body), None);
+        parse(route, sent.await?.body())
     }
 }
 

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use anyhow::anyhow;
 
+/// An answer from GitHub that callers may need to tell apart.
 #[derive(Debug, thiserror::Error)]
 pub enum ApiError {
     #[error("GitHub answered {status} to {request}: {message}")]
@@ -25,16 +26,14 @@ pub fn status_of(error: &anyhow::Error) -> Option<u16> {
     }
 }
 
-/// octocrab's own message ends in a backtrace.
+/// Whether the request may succeed once a rate limit has passed.
+pub(super) fn is_rate_limit(error: &anyhow::Error) -> bool {
+    matches!(error.downcast_ref(), Some(ApiError::RateLimited(_)))
+}
+
+/// The first line of the root cause, since octocrab's own message ends in a backtrace.
 pub(super) fn plain(error: octocrab::Error) -> anyhow::Error {
-    let error = anyhow::Error::from(error);
-    anyhow!(
-        "GitHub could not be reached: {}",
-        error
-            .root_cause()
-            .to_string()
-            .lines()
-            .next()
-            .unwrap_or_default()
-    )
+    let cause = anyhow::Error::from(error).root_cause().to_string();
+    let first_line = cause.lines().next().unwrap_or_default();
+    anyhow!("GitHub could not be reached: {first_line}")
 }

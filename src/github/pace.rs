@@ -27,6 +27,7 @@ pub struct Window {
 }
 
 impl Window {
+    /// A window that allows `most` units in any stretch of `length`.
     pub fn new(most: usize, length: Duration) -> Self {
         Self {
             most,
@@ -39,18 +40,23 @@ impl Window {
     fn room_for(&self, used: &mut VecDeque<Instant>, units: usize) -> Result<(), Duration> {
         let now = Instant::now();
         while used.pop_front_if(|at| now - *at >= self.length).is_some() {}
-        let last_in_the_way = (used.len() + units)
-            .checked_sub(self.most + 1)
-            .and_then(|index| used.get(index));
-        last_in_the_way.map_or(Ok(()), |at| Err(self.length - (now - *at)))
+        let excess = (used.len() + units).saturating_sub(self.most);
+        if excess > 0
+            && let Some(last_in_the_way) = used.get(excess - 1)
+        {
+            return Err(self.length - (now - *last_in_the_way));
+        }
+        Ok(())
     }
 
     fn take(&self, units: usize) -> Result<(), Duration> {
         let mut used = self.used.lock();
-        self.room_for(&mut used, units)
-            .map(|()| used.extend(std::iter::repeat_n(Instant::now(), units)))
+        self.room_for(&mut used, units)?;
+        used.extend(std::iter::repeat_n(Instant::now(), units));
+        Ok(())
     }
 
+    /// Waits until `units` are free, and takes them.
     pub async fn wait_for(&self, units: usize) {
         while let Err(wait) = self.take(units) {
             tokio::time::sleep(wait).await;
@@ -69,6 +75,7 @@ pub(super) struct Pace {
 }
 
 impl Pace {
+    /// With `ahead`, the published limits are kept too; without, only pauses that GitHub asks for.
     pub fn new(ahead: bool) -> Self {
         let content = [
             Window::new(75, MINUTE),
@@ -83,6 +90,7 @@ impl Pace {
         }
     }
 
+    /// How long the pause that GitHub asked for still lasts.
     pub fn pause_left(&self) -> Option<Duration> {
         self.paused_until
             .lock()
@@ -97,19 +105,25 @@ impl Pace {
         } else {
             &[]
         };
+        let points = if cost == Cost::Read { 1 } else { 5 };
         let _turn = self.turn.lock().await;
         loop {
-            self.pause_left().map_or(Ok(()), Err)?;
-            content
-                .iter()
-                .try_for_each(|window| window.room_for(&mut window.used.lock(), 1))?;
-            match self
-                .ahead
-                .then(|| self.points.take(if cost == Cost::Read { 1 } else { 5 }))
-            {
-                Some(Err(wait)) => tokio::time::sleep(wait).await,
-                _ => return content.iter().try_for_each(|window| window.take(1)),
+            if let Some(left) = self.pause_left() {
+                return Err(left);
             }
+            for window in content {
+                window.room_for(&mut window.used.lock(), 1)?;
+            }
+            if self.ahead
+                && let Err(wait) = self.points.take(points)
+            {
+                tokio::time::sleep(wait).await;
+                continue;
+            }
+            for window in content {
+                window.take(1)?;
+            }
+            return Ok(());
         }
     }
 
@@ -120,25 +134,36 @@ impl Pace {
         headers: &HeaderMap,
         message: &str,
     ) -> Option<Duration> {
-        let number = |name: &str| headers.get(name)?.to_str().ok()?.parse::<i64>().ok();
-        let until_reset =
-            number("x-ratelimit-reset").filter(|_| number("x-ratelimit-remaining") == Some(0));
-        let until_reset =
-            until_reset.map(|reset| reset.saturating_sub(jiff::Timestamp::now().as_second()));
-        let unexplained = (status == StatusCode::TOO_MANY_REQUESTS
-            || message.contains("rate limit"))
-        .then_some(60);
         let refused = matches!(status.as_u16(), 403 | 429);
-        let seconds = if refused {
-            number("retry-after").or(until_reset).or(unexplained)
-        } else {
+        let is_limited = status == StatusCode::TOO_MANY_REQUESTS || message.contains("rate limit");
+        let seconds = if refused && let Some(asked) = header_number(headers, "retry-after") {
+            asked
+        } else if let Some(until_reset) = seconds_until_reset(headers) {
             until_reset
-        }?;
+        } else if refused && is_limited {
+            60
+        } else {
+            return None;
+        };
         let wait = Duration::from_secs(seconds.clamp(0, 3600) as u64);
         let mut paused_until = self.paused_until.lock();
         *paused_until = (*paused_until).max(Instant::now() + wait);
         refused.then_some(wait)
     }
+}
+
+/// If the hour's requests are used up, the time until there are more.
+fn seconds_until_reset(headers: &HeaderMap) -> Option<i64> {
+    if header_number(headers, "x-ratelimit-remaining") != Some(0) {
+        return None;
+    }
+    let reset = header_number(headers, "x-ratelimit-reset")?;
+    Some(reset.saturating_sub(jiff::Timestamp::now().as_second()))
+}
+
+/// A header's value, if it is a whole number.
+pub(super) fn header_number(headers: &HeaderMap, name: &str) -> Option<i64> {
+    headers.get(name)?.to_str().ok()?.parse().ok()
 }
 
 #[cfg(test)]

@@ -10,6 +10,7 @@ use serde::Deserialize;
 
 use super::Connection;
 
+/// The API of GitHub.com.
 pub const DEFAULT_API_URL: &str = "https://api.github.com";
 
 /// The GitHub App that the service runs as.
@@ -47,6 +48,7 @@ fn default_pacing() -> bool {
 }
 
 impl GitHubSettings {
+    /// The part of the settings that a client needs.
     pub fn connection(&self) -> Connection {
         Connection {
             api_url: self.api_url.clone(),

@@ -9,15 +9,20 @@ use super::User;
 
 /// Checks `X-Hub-Signature-256` in constant time.
 pub fn is_signed(secret: &[u8], body: &[u8], header: &[u8]) -> bool {
+    let Some(digits) = header.strip_prefix(b"sha256=") else {
+        return false;
+    };
     let mut claimed = [0; 32];
-    let is_well_formed = header
-        .strip_prefix(b"sha256=")
-        .is_some_and(|digits| hex::decode_to_slice(digits, &mut claimed).is_ok());
-    is_well_formed
-        && Hmac::<Sha256>::new_from_slice(secret)
-            .is_ok_and(|mac| mac.chain_update(body).verify_slice(&claimed).is_ok())
+    if hex::decode_to_slice(digits, &mut claimed).is_err() {
+        return false;
+    }
+    let Ok(mac) = Hmac::<Sha256>::new_from_slice(secret) else {
+        return false;
+    };
+    mac.chain_update(body).verify_slice(&claimed).is_ok()
 }
 
+/// What a delivery suggests looking at.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Hint {
     Pull(u64),
@@ -35,6 +40,7 @@ pub enum Hint {
     Nothing,
 }
 
+/// The little that is read from a webhook.
 pub struct Delivery {
     pub hint: Hint,
     pub repository: Option<String>,
@@ -70,6 +76,7 @@ struct OnCommit {
     app: Option<User>,
 }
 
+/// Reads the body of a delivery whose `X-GitHub-Event` is `event`.
 pub fn parse(event: &str, body: &[u8]) -> serde_json::Result<Delivery> {
     let payload: Payload = serde_json::from_slice(body)?;
     let is_commit = |on: &OnCommit| {

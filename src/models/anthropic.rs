@@ -8,6 +8,7 @@ use super::settings::Endpoint;
 use super::transport::Transport;
 use crate::review::Prompt;
 
+/// The request that asks `prompt`, with the system text marked for caching.
 pub(super) fn request(
     transport: &Transport,
     endpoint: &Endpoint,
@@ -22,38 +23,39 @@ pub(super) fn request(
     }))
 }
 
-pub(super) fn read(body: &Value) -> (Result<String, Failure>, Option<Usage>) {
+/// The tokens that a reply says it used. Anthropic counts cached input apart from the rest.
+pub(super) fn usage(body: &Value) -> Option<Usage> {
     let count = |name: &str| tokens(&body["usage"][name]);
-    let (cache_read, cache_written) = (
-        count("cache_read_input_tokens").unwrap_or(0),
-        count("cache_creation_input_tokens").unwrap_or(0),
-    );
-    let usage = count("input_tokens").zip(count("output_tokens"));
-    let usage = usage.map(|(fresh, output)| Usage {
-        input: fresh + cache_read + cache_written,
-        output,
+    let cache_read = count("cache_read_input_tokens").unwrap_or(0);
+    let cache_written = count("cache_creation_input_tokens").unwrap_or(0);
+    Some(Usage {
+        input: count("input_tokens")? + cache_read + cache_written,
+        output: count("output_tokens")?,
         cache_read,
         cache_written,
-    });
-    let blocks = body["content"]
-        .as_array()
-        .into_iter()
-        .flatten()
-        .filter(|block| block["type"] == "text");
-    let text = match body["stop_reason"].as_str() {
-        Some("end_turn") => Ok(blocks.filter_map(|block| block["text"].as_str()).collect()),
-        Some("refusal") => Err(Failure::lasting("the model refused to answer")),
-        Some("max_tokens") => Err(Failure::lasting(
+    })
+}
+
+/// The model's finished answer in a reply.
+pub(super) fn answer(body: &Value) -> Result<String, Failure> {
+    match body["stop_reason"].as_str() {
+        Some("end_turn") => {
+            let blocks = body["content"].as_array().into_iter().flatten();
+            let texts = blocks.filter(|block| block["type"] == "text");
+            Ok(texts.filter_map(|block| block["text"].as_str()).collect())
+        }
+        Some("refusal") => Err(Failure::permanent("the model refused to answer")),
+        Some("max_tokens") => Err(Failure::permanent(
             "the answer was cut off; raise `max_output_tokens`",
         )),
-        Some(other) => Err(Failure::lasting(format!(
+        Some(other) => Err(Failure::permanent(format!(
             "the answer stopped early ({other})"
         ))),
-        None => Err(Failure::passing(
-            body["error"]["message"]
-                .as_str()
-                .unwrap_or("the reply holds no finished answer"),
-        )),
-    };
-    (text, usage)
+        None => {
+            let message = body["error"]["message"].as_str();
+            Err(Failure::transient(
+                message.unwrap_or("the reply holds no finished answer"),
+            ))
+        }
+    }
 }

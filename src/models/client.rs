@@ -14,12 +14,14 @@ use crate::text::shorten;
 /// Providers charge up to this much more for input that they write to their cache.
 const CACHE_WRITE_MARKUP: f64 = 1.25;
 
+/// One endpoint, ready to be asked.
 pub struct Model {
     pub endpoint: Endpoint,
     transport: Transport,
 }
 
 impl Model {
+    /// Checks the endpoint's settings and reads its key. Nothing is sent.
     pub fn new(endpoint: &Endpoint) -> Result<Self> {
         endpoint.check_routing()?;
         Ok(Self {
@@ -36,17 +38,10 @@ impl Model {
             &prompt.schema.to_string(),
         ]
         .concat();
-        let input = text
-            .bytes()
-            .map(|byte| {
-                if byte.is_ascii_alphabetic() || byte == b' ' {
-                    1
-                } else {
-                    2
-                }
-            })
-            .sum::<u64>()
-            / 2;
+        // A letter or a space counts as half a token, and any other byte as a whole one.
+        let is_cheap = |byte: &u8| byte.is_ascii_alphabetic() || *byte == b' ';
+        let cheap_bytes = text.bytes().filter(is_cheap).count();
+        let input = (cheap_bytes / 2 + (text.len() - cheap_bytes)) as u64;
         self.price(Usage {
             input,
             cache_written: input,
@@ -62,12 +57,12 @@ impl Model {
             .saturating_sub(usage.cache_read)
             .saturating_sub(usage.cache_written);
         let input = (fresh as f64 + usage.cache_written as f64 * CACHE_WRITE_MARKUP) * price.input;
-        (input
-            + usage.cache_read as f64 * price.cached_input.unwrap_or(price.input)
-            + usage.output as f64 * price.output)
-            / 1e6
+        let cached = usage.cache_read as f64 * price.cached_input.unwrap_or(price.input);
+        let output = usage.output as f64 * price.output;
+        (input + cached + output) / 1e6
     }
 
+    /// Makes one request. The key appears in neither the answer nor the failure.
     pub async fn ask(&self, prompt: &Prompt) -> Reply {
         let request = match self.endpoint.api {
             Api::Anthropic => anthropic::request(&self.transport, &self.endpoint, prompt),
@@ -75,61 +70,62 @@ impl Model {
         };
         let mut reply = match self.transport.send(request).await {
             Ok(body) => self.read(prompt, &body).await,
-            Err((failure, may_be_billed)) => Reply {
-                text: Err(failure),
+            Err(error) => Reply {
+                text: Err(error.failure),
                 usage: Usage::default(),
-                usd: if may_be_billed {
+                usd: if error.may_be_billed {
                     self.worst_case(prompt)
                 } else {
                     0.0
                 },
             },
         };
-        reply.text = reply
-            .text
-            .map(|text| self.transport.without_key(&text))
-            .map_err(|failure| {
+        match &mut reply.text {
+            Ok(text) => *text = self.transport.without_key(text),
+            Err(failure) => {
                 let cause = secrets::blotted(&self.transport.without_key(&failure.cause));
-                Failure {
-                    cause: shorten(&cause, 300).into(),
-                    ..failure
-                }
-            });
+                failure.cause = shorten(&cause, 300).into();
+            }
+        }
         reply
     }
 
     async fn read(&self, prompt: &Prompt, body: &Value) -> Reply {
         let (mut text, usage) = match self.endpoint.api {
-            Api::Anthropic => anthropic::read(body),
-            _ => openai::read(body),
+            Api::Anthropic => (anthropic::answer(body), anthropic::usage(body)),
+            _ => (openai::answer(body), openai::usage(body)),
         };
         if text.is_ok() && usage.is_some_and(|usage| was_truncated(prompt, usage)) {
-            text = Err(Failure::lasting(
+            text = Err(Failure::permanent(
                 "the endpoint read only part of the profile; raise its context length",
             ));
         }
-        if text.is_ok() && self.endpoint.is_gateway() {
-            text = gateway::check_provider(&self.transport, &self.endpoint, body)
-                .await
-                .and(text);
+        if text.is_ok()
+            && self.endpoint.is_gateway()
+            && let Err(failure) =
+                gateway::check_provider(&self.transport, &self.endpoint, body).await
+        {
+            text = Err(failure);
         }
-        let billed = body["usage"]["cost"]
-            .as_f64()
-            .filter(|usd| self.endpoint.is_gateway() && *usd >= 0.0);
-        let billed = billed.map(|usd| {
-            usd.max(
-                body["usage"]["cost_details"]["upstream_inference_cost"]
-                    .as_f64()
-                    .unwrap_or(0.0),
-            )
-        });
-        let usd = billed
-            .or(usage.map(|usage| self.price(usage)))
-            .unwrap_or_else(|| self.worst_case(prompt));
         Reply {
             text,
             usage: usage.unwrap_or_default(),
-            usd,
+            usd: self.cost(prompt, body, usage),
+        }
+    }
+
+    /// What a gateway says that it billed; else the price of the tokens; else the worst case.
+    fn cost(&self, prompt: &Prompt, body: &Value, usage: Option<Usage>) -> f64 {
+        if self.endpoint.is_gateway()
+            && let Some(billed) = body["usage"]["cost"].as_f64()
+            && billed >= 0.0
+        {
+            let upstream = &body["usage"]["cost_details"]["upstream_inference_cost"];
+            return billed.max(upstream.as_f64().unwrap_or(0.0));
+        }
+        match usage {
+            Some(usage) => self.price(usage),
+            None => self.worst_case(prompt),
         }
     }
 }
@@ -143,5 +139,5 @@ fn was_truncated(prompt: &Prompt, usage: Usage) -> bool {
     let bytes = (prompt.system.len() + prompt.user.len()) as u64;
     let fills_window = usage.input >= SMALLEST_WINDOW - 1
         && (usage.input.is_power_of_two() || (usage.input + 1).is_power_of_two());
-    words > SMALLEST_WINDOW && usage.input < words || fills_window && bytes > 3 * usage.input
+    (words > SMALLEST_WINDOW && usage.input < words) || (fills_window && bytes > 3 * usage.input)
 }

@@ -7,12 +7,14 @@ use super::reply::Failure;
 use super::settings::{Api, Endpoint};
 use super::transport::Transport;
 
+/// Tells a gateway which providers it may use, and that none may train on the prompt.
 pub(super) fn restrict(
     endpoint: &Endpoint,
     request: RequestBuilder,
     body: &mut Value,
 ) -> RequestBuilder {
-    let (only, zero_retention) = (&endpoint.providers, endpoint.zero_retention);
+    let only = &endpoint.providers;
+    let zero_retention = endpoint.zero_retention;
     match endpoint.api {
         Api::Vercel => {
             body["providerOptions"] = json!({ "gateway": {
@@ -36,56 +38,47 @@ pub(super) async fn check_provider(
     endpoint: &Endpoint,
     body: &Value,
 ) -> Result<(), Failure> {
-    let vercel = &body["choices"][0]["message"]["provider_metadata"]["gateway"];
-    let mut offered = body["openrouter_metadata"]["endpoints"]["available"]
-        .as_array()
-        .into_iter()
-        .flatten();
-    let selected = offered
-        .find(|endpoint| endpoint["selected"] == true)
-        .map_or(&body["provider"], |endpoint| &endpoint["provider"]);
-    let provider = match vercel["routing"]["finalProvider"]
-        .as_str()
-        .or(selected.as_str())
-    {
-        Some(stated) => Some(stated.to_owned()),
-        None => {
-            look_up(
-                transport,
-                vercel["generationId"].as_str().or(body["id"].as_str()),
-            )
-            .await
-        }
-    };
-    match provider {
-        Some(provider)
-            if endpoint
-                .providers
-                .iter()
-                .any(|listed| slug(listed) == slug(&provider)) =>
-        {
-            Ok(())
-        }
-        Some(provider) => Err(Failure::lasting(format!(
-            "the gateway used the provider {provider}, which `providers` does not list"
-        ))),
-        None => Err(Failure::lasting(
+    let Some(provider) = provider_of(transport, body).await else {
+        return Err(Failure::permanent(
             "the gateway did not say which provider served the request",
-        )),
+        ));
+    };
+    let used = slug(&provider);
+    if endpoint.providers.iter().any(|listed| slug(listed) == used) {
+        return Ok(());
     }
+    Err(Failure::permanent(format!(
+        "the gateway used the provider {provider}, which `providers` does not list"
+    )))
 }
 
-async fn look_up(transport: &Transport, generation: Option<&str>) -> Option<String> {
+/// Who served a reply: as the reply states, or else as the gateway's record of it does.
+async fn provider_of(transport: &Transport, body: &Value) -> Option<String> {
+    let vercel = &body["choices"][0]["message"]["provider_metadata"]["gateway"];
+    if let Some(provider) = vercel["routing"]["finalProvider"].as_str() {
+        return Some(provider.to_owned());
+    }
+    let offered = body["openrouter_metadata"]["endpoints"]["available"].as_array();
+    let selected = offered
+        .into_iter()
+        .flatten()
+        .find(|offer| offer["selected"] == true);
+    if let Some(provider) = selected.unwrap_or(body)["provider"].as_str() {
+        return Some(provider.to_owned());
+    }
+    let generation = vercel["generationId"].as_str().or(body["id"].as_str())?;
+    look_up(transport, generation).await
+}
+
+async fn look_up(transport: &Transport, generation: &str) -> Option<String> {
     let (client, request) = transport.to(Method::GET, "generation").build_split();
     let mut request = request.ok()?;
     request
         .url_mut()
         .query_pairs_mut()
-        .append_pair("id", generation?);
-    let found = transport
-        .send(RequestBuilder::from_parts(client, request))
-        .await
-        .ok()?;
+        .append_pair("id", generation);
+    let request = RequestBuilder::from_parts(client, request);
+    let found = transport.send(request).await.ok()?;
     found["data"]["provider_name"].as_str().map(str::to_owned)
 }
 

@@ -10,4 +10,4 @@ mod transport;
 
 pub use client::Model;
 pub use reply::{Failure, Reply, Usage};
-pub use settings::{Endpoint, ModelSettings};
+pub use settings::{Endpoint, ModelSettings, Role};

@@ -6,6 +6,7 @@ use reqwest::StatusCode;
 use reqwest::header::HeaderMap;
 use serde_json::Value;
 
+/// The tokens of one request.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Usage {
     /// All input, cached or not.
@@ -15,6 +16,7 @@ pub struct Usage {
     pub(super) cache_written: u64,
 }
 
+/// Why a request brought no answer.
 #[derive(Clone, Debug)]
 pub struct Failure {
     pub cause: String,
@@ -23,14 +25,16 @@ pub struct Failure {
 }
 
 impl Failure {
-    pub fn lasting(cause: impl Into<String>) -> Self {
+    /// A failure that the same request would meet again.
+    pub fn permanent(cause: impl Into<String>) -> Self {
         Self {
             cause: cause.into(),
             retry_after: None,
         }
     }
 
-    pub(super) fn passing(cause: impl Into<String>) -> Self {
+    /// A failure that is worth another try.
+    pub(super) fn transient(cause: impl Into<String>) -> Self {
         Self {
             cause: cause.into(),
             retry_after: Some(Duration::ZERO),
@@ -53,39 +57,45 @@ pub(super) fn refusal(status: StatusCode, headers: &HeaderMap, error: &Value) ->
         Duration::try_from_secs_f64(header(name)?.parse::<f64>().ok()? * unit).ok()
     };
     let asked_wait = wait("retry-after-ms", 0.001).or_else(|| wait("retry-after", 1.0));
-    let codes = [
+    let should_retry = match header("x-should-retry") {
+        Some(advice) => advice == "true",
+        None => match status.as_u16() {
+            408 | 409 | 429 | 500.. => true,
+            402 => asked_wait.is_some(),
+            _ => false,
+        },
+    };
+    let detail = if status.is_redirection() {
+        "redirects are not followed; correct `url`"
+    } else if status == StatusCode::UNAUTHORIZED {
+        // Providers repeat part of a rejected key in their message.
+        "the key was refused"
+    } else {
+        let message = error["message"].as_str().or(error.as_str());
+        message.unwrap_or("no reason given")
+    };
+    let status = status.as_u16();
+    if is_out_of_quota(error) {
+        return Failure::permanent(format!(
+            "HTTP {status} (the account is out of quota): {detail}"
+        ));
+    }
+    Failure {
+        cause: format!("HTTP {status}: {detail}"),
+        retry_after: should_retry.then_some(asked_wait.unwrap_or_default()),
+    }
+}
+
+fn is_out_of_quota(error: &Value) -> bool {
+    const WORDS: [&str; 5] = ["quota", "billing", "credit", "spend_limit", "insufficient"];
+    [
         &error["type"],
         &error["code"],
         &error["details"]["error_code"],
     ]
-    .map(|code| code.as_str().unwrap_or_default());
-    let out_of_money = codes.iter().any(|code| {
-        ["quota", "billing", "credit", "spend_limit", "insufficient"]
-            .iter()
-            .any(|word| code.contains(word))
-    });
-    let passing = match header("x-should-retry") {
-        Some(advice) => advice == "true",
-        None => {
-            matches!(status.as_u16(), 408 | 409 | 429 | 500..)
-                || status.as_u16() == 402 && asked_wait.is_some()
-        }
-    };
-    let detail = match error["message"].as_str().or(error.as_str()) {
-        _ if status.is_redirection() => "redirects are not followed; correct `url`",
-        // Providers repeat part of a rejected key in their message.
-        _ if status == StatusCode::UNAUTHORIZED => "the key was refused",
-        message => message.unwrap_or("no reason given"),
-    };
-    let kind = if out_of_money {
-        " (the account is out of quota)"
-    } else {
-        ""
-    };
-    Failure {
-        cause: format!("HTTP {}{kind}: {detail}", status.as_u16()),
-        retry_after: (passing && !out_of_money).then(|| asked_wait.unwrap_or_default()),
-    }
+    .into_iter()
+    .filter_map(Value::as_str)
+    .any(|code| WORDS.iter().any(|word| code.contains(word)))
 }
 
 /// A token count from a reply, capped so that sums cannot overflow.

@@ -17,6 +17,7 @@ pub struct ModelSettings {
     pub allow_same_vendor: bool,
 }
 
+/// An endpoint, and another to fall back on.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[schemars(deny_unknown_fields)]
 pub struct Role {
@@ -26,6 +27,7 @@ pub struct Role {
     pub fallback: Option<Endpoint>,
 }
 
+/// The protocol that an endpoint speaks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Api {
@@ -39,6 +41,7 @@ pub enum Api {
     Openrouter,
 }
 
+/// Where a model is served, and at what price.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[schemars(deny_unknown_fields)]
 pub struct Endpoint {
@@ -80,6 +83,7 @@ fn default_timeout() -> u32 {
     90
 }
 
+/// US dollars per million tokens.
 #[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Price {
@@ -93,34 +97,42 @@ pub struct Price {
 }
 
 impl Role {
+    /// The first endpoint, and then the fallback.
     pub fn endpoints(&self) -> impl Iterator<Item = &Endpoint> {
         std::iter::once(&self.endpoint).chain(&self.fallback)
     }
 }
 
 impl ModelSettings {
+    /// Refuses a vendor that could fill both roles, unless the operator allows it.
     pub fn check_vendors(&self) -> Result<()> {
-        let shared = self.reviewer.endpoints().find(|one| {
-            self.checker
-                .endpoints()
-                .any(|other| one.vendor.trim().eq_ignore_ascii_case(other.vendor.trim()))
-        });
-        match shared.filter(|_| !self.allow_same_vendor) {
-            Some(endpoint) => bail!(
-                "models: the vendor `{}` could fill both roles, and one vendor's models share their blind spots; \
-                 use two vendors, or set `models.allow_same_vendor: true`",
-                endpoint.vendor
-            ),
-            None => Ok(()),
+        if self.allow_same_vendor {
+            return Ok(());
         }
+        for reviewer in self.reviewer.endpoints() {
+            for checker in self.checker.endpoints() {
+                ensure!(
+                    !reviewer
+                        .vendor
+                        .trim()
+                        .eq_ignore_ascii_case(checker.vendor.trim()),
+                    "models: the vendor `{}` could fill both roles, and one vendor's models share their blind spots; \
+                     use two vendors, or set `models.allow_same_vendor: true`",
+                    reviewer.vendor
+                );
+            }
+        }
+        Ok(())
     }
 }
 
 impl Endpoint {
+    /// Whether the endpoint passes requests on to a provider of its choice.
     pub(super) fn is_gateway(&self) -> bool {
         matches!(self.api, Api::Vercel | Api::Openrouter)
     }
 
+    /// The base address. Refuses one that would expose the key.
     pub(super) fn base_url(&self) -> Result<reqwest::Url> {
         let own = match self.api {
             Api::Openai => "https://api.openai.com/v1",
@@ -128,11 +140,9 @@ impl Endpoint {
             Api::Vercel => "https://ai-gateway.vercel.sh/v1",
             Api::Openrouter => "https://openrouter.ai/api/v1",
         };
-        let url = reqwest::Url::parse(self.url.as_deref().unwrap_or(own))
-            .ok()
-            .filter(|url| ["http", "https"].contains(&url.scheme()));
-        let Some(url) = url else {
-            bail!("`url` must start with https:// or http://")
+        let url = match reqwest::Url::parse(self.url.as_deref().unwrap_or(own)) {
+            Ok(url) if ["http", "https"].contains(&url.scheme()) => url,
+            _ => bail!("`url` must start with https:// or http://"),
         };
         ensure!(
             url.username().is_empty() && url.password().is_none(),
@@ -146,6 +156,7 @@ impl Endpoint {
         Ok(url)
     }
 
+    /// A gateway must list its providers, and no other endpoint may.
     pub(super) fn check_routing(&self) -> Result<()> {
         if self.is_gateway() {
             ensure!(
@@ -162,6 +173,7 @@ impl Endpoint {
     }
 }
 
+/// Whether the address is on this machine.
 pub(super) fn is_local(url: &reqwest::Url) -> bool {
     let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
     host == "localhost"

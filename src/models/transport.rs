@@ -13,6 +13,7 @@ use super::settings::{Api, Endpoint, is_local};
 
 const MAX_REPLY_BYTES: usize = 1 << 20;
 
+/// A client that follows no redirect and repeats no request.
 pub(super) struct Transport {
     api: Api,
     timeout_seconds: u32,
@@ -21,43 +22,46 @@ pub(super) struct Transport {
     http: reqwest::Client,
 }
 
+/// A request that brought back no JSON.
+pub(super) struct SendError {
+    pub failure: Failure,
+    /// Whether the provider may have done the work anyway.
+    pub may_be_billed: bool,
+}
+
+impl SendError {
+    fn billed(failure: Failure) -> Self {
+        Self {
+            failure,
+            may_be_billed: true,
+        }
+    }
+
+    fn free(failure: Failure) -> Self {
+        Self {
+            failure,
+            may_be_billed: false,
+        }
+    }
+}
+
 impl Transport {
+    /// Checks the endpoint's address and reads its key.
     pub fn new(endpoint: &Endpoint) -> Result<Self> {
         let url = endpoint.base_url()?;
-        let key = match (&endpoint.key_env, &endpoint.key_file) {
-            (Some(name), _) => Some(
-                std::env::var(name)
-                    .ok()
-                    .context("`key_env` names an environment variable that is not set")?,
-            ),
-            (None, Some(path)) => Some(
-                std::fs::read_to_string(path)
-                    .with_context(|| format!("`key_file`: cannot read {}", path.display()))?,
-            ),
-            (None, None) => None,
-        };
-        let key = key.map(|key| SecretString::from(key.trim()));
-        ensure!(
-            key.as_ref()
-                .is_none_or(|key| !key.expose_secret().is_empty()),
-            "the key is empty"
-        );
-        let http = reqwest::Client::builder()
+        let key = read_key(endpoint)?;
+        let mut http = reqwest::Client::builder()
             .redirect(reqwest::redirect::Policy::none())
             .retry(reqwest::retry::never())
             .connect_timeout(Duration::from_secs(10))
             .timeout(Duration::from_secs(endpoint.timeout_seconds.into()));
         // Loading the system's certificates takes longer than a whole rules-only review.
-        let http = if url.scheme() == "http" {
-            http.tls_certs_only([])
-        } else {
-            http
-        };
-        let http = if is_local(&url) {
-            http.no_proxy()
-        } else {
-            http
-        };
+        if url.scheme() == "http" {
+            http = http.tls_certs_only([]);
+        }
+        if is_local(&url) {
+            http = http.no_proxy();
+        }
         Ok(Self {
             api: endpoint.api,
             timeout_seconds: endpoint.timeout_seconds,
@@ -67,6 +71,7 @@ impl Transport {
         })
     }
 
+    /// A request to `route` under the base address, with the key attached.
     pub fn to(&self, method: reqwest::Method, route: &str) -> RequestBuilder {
         let mut url = self.url.clone();
         url.set_path(&format!(
@@ -81,50 +86,53 @@ impl Transport {
         }
     }
 
-    /// The reply's JSON, or the failure and whether the provider may have done the work anyway.
-    pub async fn send(&self, request: RequestBuilder) -> Result<Value, (Failure, bool)> {
-        let response = request.send().await.map_err(|error| match error {
-            _ if error.is_connect() || error.is_builder() => {
-                (Failure::passing("the endpoint cannot be reached"), false)
-            }
-            _ if error.is_timeout() => (
-                Failure::lasting(format!("no answer within {} s", self.timeout_seconds)),
-                true,
-            ),
-            _ => (Failure::passing("the connection broke"), true),
-        })?;
+    /// Sends the request once, and returns the reply's JSON.
+    pub async fn send(&self, request: RequestBuilder) -> Result<Value, SendError> {
+        let response = request.send().await.map_err(|error| self.explain(&error))?;
         let (head, body) = http::Response::from(response).into_parts();
-        let body = Limited::new(body, MAX_REPLY_BYTES).collect().await;
-        let body = body.map_err(|_| {
-            (
-                Failure::lasting("the reply broke off, or is larger than the limit of 1 MiB"),
-                true,
-            )
-        })?;
-        match (
-            head.status.is_success(),
-            serde_json::from_slice::<Value>(&body.to_bytes()),
-        ) {
-            (true, Ok(json)) => Ok(json),
-            (true, Err(_)) => Err((Failure::lasting("the reply is not JSON"), true)),
-            (false, json) => Err((
-                refusal(
-                    head.status,
-                    &head.headers,
-                    &json.unwrap_or_default()["error"],
-                ),
-                false,
-            )),
+        let Ok(body) = Limited::new(body, MAX_REPLY_BYTES).collect().await else {
+            let cause = "the reply broke off, or is larger than the limit of 1 MiB";
+            return Err(SendError::billed(Failure::permanent(cause)));
+        };
+        let json = serde_json::from_slice::<Value>(&body.to_bytes());
+        if !head.status.is_success() {
+            let error = &json.unwrap_or_default()["error"];
+            return Err(SendError::free(refusal(head.status, &head.headers, error)));
+        }
+        json.map_err(|_| SendError::billed(Failure::permanent("the reply is not JSON")))
+    }
+
+    fn explain(&self, error: &reqwest::Error) -> SendError {
+        if error.is_connect() || error.is_builder() {
+            SendError::free(Failure::transient("the endpoint cannot be reached"))
+        } else if error.is_timeout() {
+            let cause = format!("no answer within {} s", self.timeout_seconds);
+            SendError::billed(Failure::permanent(cause))
+        } else {
+            SendError::billed(Failure::transient("the connection broke"))
         }
     }
 
+    /// `text` with the key masked. A very short key would match ordinary words, and is left.
     pub fn without_key(&self, text: &str) -> String {
-        self.key
-            .as_ref()
-            .filter(|key| key.expose_secret().len() >= 8)
-            .map_or_else(
-                || text.to_owned(),
-                |key| text.replace(key.expose_secret(), "[key]"),
-            )
+        match self.key.as_ref().map(ExposeSecret::expose_secret) {
+            Some(key) if key.len() >= 8 => text.replace(key, "[key]"),
+            _ => text.to_owned(),
+        }
     }
+}
+
+fn read_key(endpoint: &Endpoint) -> Result<Option<SecretString>> {
+    let key = if let Some(name) = &endpoint.key_env {
+        std::env::var(name)
+            .ok()
+            .context("`key_env` names an environment variable that is not set")?
+    } else if let Some(path) = &endpoint.key_file {
+        std::fs::read_to_string(path)
+            .with_context(|| format!("`key_file`: cannot read {}", path.display()))?
+    } else {
+        return Ok(None);
+    };
+    ensure!(!key.trim().is_empty(), "the key is empty");
+    Ok(Some(key.trim().into()))
 }

@@ -37,9 +37,9 @@ fn read(path: &Path, follow_links: bool) -> Result<Option<Content>> {
         return irregular(LINK);
     }
     let mut bytes = Vec::with_capacity((metadata.len() as usize).min(MAX_FILE_BYTES) + 1);
-    let file = std::fs::File::open(path)
-        .and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes));
-    file.with_context(|| format!("cannot read {}", path.display()))?;
+    std::fs::File::open(path)
+        .and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes))
+        .with_context(|| format!("cannot read {}", path.display()))?;
     if bytes.len() > MAX_FILE_BYTES {
         irregular(TOO_LARGE)
     } else {
@@ -82,10 +82,9 @@ pub fn profiles_under(folder: &Path, depth: usize) -> Result<Vec<PathBuf>> {
         .filter_entry(|entry| !is_tooling(entry))
     {
         let entry = entry?;
-        if entry.path_is_symlink()
-            || entry.file_type().is_file()
-                && has_profile_extension(&entry.file_name().to_string_lossy())
-        {
+        let is_profile = entry.file_type().is_file()
+            && has_profile_extension(&entry.file_name().to_string_lossy());
+        if is_profile || entry.path_is_symlink() {
             paths.push(entry.into_path());
         }
     }
@@ -101,14 +100,15 @@ pub fn governance_in(root: &Path) -> Result<Arc<Governance>> {
     let paths = settings
         .map(walkdir::DirEntry::into_path)
         .chain(CODEOWNERS_PATHS.map(|path| root.join(path)));
-    let files = paths.map(|path| {
-        Ok(FileChange {
+    let mut files = Vec::new();
+    for path in paths {
+        files.push(FileChange {
             new: read(&path, false)?,
             old: None,
             path: shown(path.strip_prefix(root)?),
-        })
-    });
-    Ok(Arc::<Governance>::default().after(&files.collect::<Result<Vec<_>>>()?))
+        });
+    }
+    Ok(Arc::<Governance>::default().after(&files))
 }
 
 /// What a pull request into `base` would change, if the working tree were committed and pushed.
@@ -116,20 +116,16 @@ pub fn working_changes(repo: &Repo, base: Oid) -> Result<Vec<FileChange>> {
     let root = repo.work_dir()?;
     let fork = repo.merge_base(base, repo.resolve("HEAD")?)?;
     let places = [["profiles", ".countersign"].as_slice(), &CODEOWNERS_PATHS].concat();
-    let paths = repo
-        .changed_on_disk(fork, &places)?
-        .into_iter()
-        .filter(|path| is_governed(path));
-    let files = paths.map(|path| {
-        Ok(FileChange {
-            old: content_at(repo, base, &path)?,
-            new: read(&root.join(&path), false)?,
-            path,
-        })
-    });
-    Ok(files
-        .collect::<Result<Vec<_>>>()?
-        .into_iter()
-        .filter(|file| file.old != file.new)
-        .collect())
+    let mut changes = Vec::new();
+    for path in repo.changed_on_disk(fork, &places)? {
+        if !is_governed(&path) {
+            continue;
+        }
+        let old = content_at(repo, base, &path)?;
+        let new = read(&root.join(&path), false)?;
+        if old != new {
+            changes.push(FileChange { path, old, new });
+        }
+    }
+    Ok(changes)
 }
