@@ -12,7 +12,8 @@ pub fn shorten(text: &str, limit: usize) -> Cow<'_, str> {
 
 /// `1 alarm`, `2 alarms`.
 pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+    let ending = if number == 1 { "" } else { "s" };
+    format!("{number} {noun}{ending}")
 }
 
 /// The items in a row, separated by commas.

@@ -1,3 +1,5 @@
+//! The digest that binds approvals and answers to content.
+
 use std::fmt;
 use std::str::FromStr;
 
@@ -10,10 +12,12 @@ use sha2::{Digest as _, Sha256};
 pub struct Digest([u8; 32]);
 
 impl Digest {
+    /// The digest of these bytes.
     pub fn of(bytes: impl AsRef<[u8]>) -> Self {
         Self(Sha256::digest(bytes).into())
     }
 
+    /// The digest of `value` as compact JSON, with its fields in their declared order.
     pub fn of_json(value: &impl Serialize) -> Self {
         Self::of(serde_json::to_vec(value).expect("our own types serialise"))
     }
@@ -23,6 +27,7 @@ impl Digest {
         hex::encode(&self.0[..8])
     }
 
+    /// The first eight bytes, to seed a shuffle that must be repeatable.
     pub fn seed(&self) -> u64 {
         self.0[..8]
             .iter()

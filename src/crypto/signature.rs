@@ -20,6 +20,7 @@ pub enum Namespace {
 pub struct Signature(PublicKey);
 
 impl Signature {
+    /// Checks an armored signature. A weak key, or a hardware key that was not touched, is refused.
     pub fn verify(armored: &str, namespace: Namespace, message: &[u8]) -> Result<Self> {
         let signature = SshSig::from_pem(armored.trim()).context("the signature is damaged")?;
         let key = PublicKey::from(signature.public_key().clone());
@@ -49,10 +50,12 @@ impl Signature {
         Ok(Self(key))
     }
 
+    /// The key that signed.
     pub fn key(&self) -> &PublicKey {
         &self.0
     }
 
+    /// The key's fingerprint, as `ssh-keygen -l` shows it.
     pub fn fingerprint(&self) -> String {
         self.0.fingerprint(HashAlg::Sha256).to_string()
     }
@@ -78,6 +81,7 @@ pub fn weakness(key: &PublicKey) -> Option<String> {
 pub struct LogKey(PrivateKey);
 
 impl LogKey {
+    /// Reads an OpenSSH private key that has no passphrase.
     pub fn parse(openssh: &str) -> Result<Self> {
         let key = PrivateKey::from_openssh(openssh.trim()).context("not an OpenSSH private key")?;
         ensure!(
@@ -87,10 +91,12 @@ impl LogKey {
         Ok(Self(key))
     }
 
+    /// The half that `allowed_signers` lists.
     pub fn public(&self) -> &PublicKey {
         self.0.public_key()
     }
 
+    /// An armored signature of `message`.
     pub fn sign(&self, namespace: Namespace, message: &[u8]) -> Result<String> {
         let signature = self.0.sign(namespace.into(), HashAlg::Sha512, message)?;
         Ok(signature.to_pem(LineEnding::LF)?)

@@ -1,5 +1,7 @@
 //! `.countersign/allowed_signers`: OpenSSH's format, without the options that a record cannot honour.
 
+use std::collections::HashMap;
+
 use ssh_key::PublicKey;
 
 use super::{Namespace, weakness};
@@ -24,6 +26,7 @@ pub struct AllowedSigners {
 }
 
 impl AllowedSigners {
+    /// Reads the file. Each line that cannot count is noted in `faults`.
     pub fn parse(text: &str) -> Self {
         let mut signers = Self::default();
         for (line, content) in (1..).zip(text.lines().map(str::trim)) {
@@ -40,7 +43,7 @@ impl AllowedSigners {
 
     /// A key under two names would let one person fill both roles.
     fn drop_shared_keys(&mut self) {
-        let mut holders = std::collections::HashMap::<_, Vec<String>>::new();
+        let mut holders = HashMap::<_, Vec<String>>::new();
         for entry in &self.entries {
             holders
                 .entry(entry.key.key_data().clone())
@@ -48,17 +51,15 @@ impl AllowedSigners {
                 .push(entry.principal.clone());
         }
         self.entries.retain(|entry| {
-            let other = holders[entry.key.key_data()]
-                .iter()
-                .find(|name| **name != entry.principal);
-            let fault = other.map(|other| {
-                format!(
-                    "`{}` and `{other}` list the same key, so it counts for neither",
-                    entry.principal
-                )
-            });
-            self.faults.extend(fault.map(|fault| (entry.line, fault)));
-            other.is_none()
+            let names = &holders[entry.key.key_data()];
+            let principal = &entry.principal;
+            let Some(other) = names.iter().find(|name| *name != principal) else {
+                return true;
+            };
+            let fault =
+                format!("`{principal}` and `{other}` list the same key, so it counts for neither");
+            self.faults.push((entry.line, fault));
+            false
         });
     }
 
@@ -77,26 +78,31 @@ impl AllowedSigners {
         self.entries.iter().filter(permits).map(|entry| &entry.key)
     }
 
+    /// Whether `key` is listed for `principal` in this namespace.
     pub fn allows(&self, principal: &str, namespace: Namespace, key: &PublicKey) -> bool {
         self.keys(principal, namespace)
             .any(|listed| listed.key_data() == key.key_data())
     }
 
+    /// Whether a person has a key for signing statements.
     pub fn can_approve(&self, login: &str) -> bool {
         login != LOG_PRINCIPAL && self.keys(login, Namespace::Countersign).next().is_some()
     }
 
+    /// Whether anyone has a key for signing statements.
     pub fn has_approvers(&self) -> bool {
         self.entries
             .iter()
             .any(|entry| self.can_approve(&entry.principal))
     }
 
+    /// Whether the service has a key for signing the log.
     pub fn has_log_key(&self) -> bool {
         self.keys(LOG_PRINCIPAL, Namespace::Git).next().is_some()
     }
 }
 
+/// Whether `name` holds only the characters of a GitHub login.
 pub fn is_login(name: &str) -> bool {
     !name.is_empty()
         && name
@@ -136,23 +142,23 @@ fn parse_entry(line: u32, content: &str) -> Result<Entry, String> {
     let key = PublicKey::from_openssh(&words.take(2).collect::<Vec<_>>().join(" ")).map_err(
         |_| "expected a login and then an SSH public key, such as `octocat ssh-ed25519 AAAA...`",
     )?;
-    weakness(&key).map_or(
-        Ok(Entry {
-            line,
-            principal,
-            namespaces,
-            key,
-        }),
-        Err,
-    )
+    if let Some(weakness) = weakness(&key) {
+        return Err(weakness);
+    }
+    Ok(Entry {
+        line,
+        principal,
+        namespaces,
+        key,
+    })
 }
 
 fn parse_namespaces(options: &str) -> Result<Vec<String>, String> {
     let names = options
         .strip_prefix("namespaces=\"")
         .and_then(|rest| rest.strip_suffix('"'));
-    match names.filter(|names| !names.contains('"')) {
-        Some(names) => Ok(names.split(',').map(str::to_owned).collect()),
-        None => Err("the only option is namespaces=\"...\"; keys have no dates or authorities, so remove a line to retire its key".into()),
+    match names {
+        Some(names) if !names.contains('"') => Ok(names.split(',').map(str::to_owned).collect()),
+        _ => Err("the only option is namespaces=\"...\"; keys have no dates or authorities, so remove a line to retire its key".into()),
     }
 }

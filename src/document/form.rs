@@ -8,7 +8,7 @@ use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;
 use schemars::{JsonSchema, Schema};
 use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::node::{Content, Node};
 use super::{Document, Problem};
@@ -30,6 +30,7 @@ impl<T: JsonSchema + DeserializeOwned> Default for Form<T> {
 }
 
 impl<T: JsonSchema + DeserializeOwned> Form<T> {
+    /// Derives and compiles the schema.
     pub fn new() -> Self {
         let schema = schema_of::<T>();
         let validator = jsonschema::draft7::new(&schema).expect("a derived schema is valid");
@@ -47,6 +48,7 @@ impl<T: JsonSchema + DeserializeOwned> Form<T> {
         value.map_err(|problems| anyhow::anyhow!(Problem::list(path, &problems)))
     }
 
+    /// Reads a document, or reports its mistakes in the order of their lines.
     pub fn read(&self, document: &Document) -> Result<T, Vec<Problem>> {
         let value = conform(document, &document.root, &self.schema);
         if self.validator.is_valid(&value) {
@@ -92,13 +94,11 @@ impl<T: JsonSchema + DeserializeOwned> Form<T> {
             }
             Kind::Required { property } => {
                 let missing = property.as_str().unwrap_or_default();
-                match rule["description"]
-                    .as_str()
-                    .filter(|_| keyword.ends_with("/then/required"))
-                {
-                    Some(reason) => reason.to_owned(),
-                    None if pointer.is_empty() => format!("`{missing}` is missing"),
-                    None => format!("`{missing}` is missing from {field}"),
+                let is_conditional = keyword.ends_with("/then/required");
+                match rule["description"].as_str() {
+                    Some(reason) if is_conditional => reason.to_owned(),
+                    _ if pointer.is_empty() => format!("`{missing}` is missing"),
+                    _ => format!("`{missing}` is missing from {field}"),
                 }
             }
             // A list or a map in place of a choice is reported once, as the wrong type.
@@ -153,36 +153,45 @@ fn describe_type(kind: &Value) -> &'static str {
 /// Gives each scalar the meaning that its field calls for: `no` is false for a switch and text for
 /// an owner, `1.10` stays `1.10` for a version, and a field left blank is a field left out.
 fn conform(document: &Document, node: &Node, schema: &Value) -> Value {
-    match (
-        &node.content,
-        schema["type"].as_str(),
-        document.spelling(node),
-    ) {
-        (Content::List(items), ..) => items
+    match &node.content {
+        Content::List(items) => items
             .iter()
             .map(|item| conform(document, item, &schema["items"]))
             .collect(),
-        (Content::Map(fields), ..) => {
-            let conformed = fields.iter().filter_map(|(key, field)| {
+        Content::Map(fields) => {
+            let mut object = Map::new();
+            for (key, field) in fields {
                 let known = schema["properties"].get(key);
-                let blank = matches!(field.content, Content::Scalar(Value::Null));
+                let is_blank = matches!(field.content, Content::Scalar(Value::Null));
+                if is_blank && known.is_some() {
+                    continue;
+                }
                 let rule = known.unwrap_or(&schema["additionalProperties"]);
-                (!blank || known.is_none()).then(|| (key.clone(), conform(document, field, rule)))
-            });
-            Value::Object(conformed.collect())
+                object.insert(key.clone(), conform(document, field, rule));
+            }
+            Value::Object(object)
         }
-        (_, Some("string"), Some(text)) => text.into(),
-        (_, Some("boolean"), Some(text)) => match text.to_ascii_lowercase().as_str() {
-            "true" | "yes" | "on" => true.into(),
-            "false" | "no" | "off" => false.into(),
-            _ => text.into(),
+        Content::Scalar(parsed) => document
+            .spelling(node)
+            .and_then(|text| conform_scalar(text, schema))
+            .unwrap_or_else(|| parsed.clone()),
+    }
+}
+
+/// What `text` means in a field of this schema. `None` leaves it as the parser read it.
+fn conform_scalar(text: &str, schema: &Value) -> Option<Value> {
+    match schema["type"].as_str()? {
+        "string" => Some(text.into()),
+        "boolean" => match text.to_ascii_lowercase().as_str() {
+            "true" | "yes" | "on" => Some(true.into()),
+            "false" | "no" | "off" => Some(false.into()),
+            _ => Some(text.into()),
         },
-        (_, Some("integer"), Some(text))
-            if let Ok(whole) = text.trim_end_matches(".0").parse::<u64>() =>
-        {
-            whole.into()
+        "integer" => {
+            let whole: u64 = text.trim_end_matches(".0").parse().ok()?;
+            Some(whole.into())
         }
-        (Content::Scalar(value), ..) => value.clone(),
+        _ => None,
     }
 }
 
@@ -191,13 +200,10 @@ fn flatten(schema: &mut Schema) {
     let Some(schema) = schema.as_object_mut() else {
         return;
     };
-    if let Some(Value::Array(options)) = schema.shift_remove("anyOf") {
-        for (key, value) in options
-            .first()
-            .and_then(Value::as_object)
-            .into_iter()
-            .flatten()
-        {
+    if let Some(Value::Array(options)) = schema.shift_remove("anyOf")
+        && let Some(Value::Object(first)) = options.first()
+    {
+        for (key, value) in first {
             schema.entry(key).or_insert_with(|| value.clone());
         }
     }

@@ -9,6 +9,7 @@ use serde_saphyr::Spanned;
 
 use super::Span;
 
+/// A value, where it was written, and where its key was if it has one.
 #[derive(Debug)]
 pub(super) struct Node {
     pub content: Content,
@@ -16,6 +17,7 @@ pub(super) struct Node {
     pub key_span: Option<Span>,
 }
 
+/// A value whose parts keep their places. A map keeps its written order.
 #[derive(Debug)]
 pub(super) enum Content {
     Scalar(Value),
@@ -80,13 +82,9 @@ impl<'de> Visitor<'de> for ContentVisitor {
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Content, A::Error> {
         let mut fields = Vec::new();
         while let Some((key, value)) = map.next_entry::<Spanned<String>, Spanned<Content>>()? {
-            fields.push((
-                key.value,
-                Node {
-                    key_span: Some(key.defined.into()),
-                    ..value.into()
-                },
-            ));
+            let mut node = Node::from(value);
+            node.key_span = Some(key.defined.into());
+            fields.push((key.value, node));
         }
         Ok(Content::Map(fields))
     }

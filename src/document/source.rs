@@ -17,18 +17,17 @@ pub struct Span {
 }
 
 impl Span {
+    /// The place of these bytes of `text`.
     pub fn within(text: &str, bytes: Range<usize>) -> Self {
-        Self::after(
-            Self {
-                line: 1,
-                start: 0,
-                end: 0,
-            },
-            text,
-            bytes,
-        )
+        let top = Self {
+            line: 1,
+            start: 0,
+            end: 0,
+        };
+        Self::after(top, text, bytes)
     }
 
+    /// Like [`Self::within`], counting lines only from a place that is already known.
     pub(super) fn after(earlier: Self, text: &str, bytes: Range<usize>) -> Self {
         let between = text
             .get(earlier.start as usize..bytes.start)
@@ -41,6 +40,7 @@ impl Span {
         }
     }
 
+    /// The range of the file's text that it covers.
     pub fn bytes(self) -> Range<usize> {
         self.start as usize..self.end as usize
     }
@@ -68,6 +68,7 @@ pub struct Problem {
 }
 
 impl Problem {
+    /// A problem of which only the line is known.
     pub fn on_line(line: u32, message: impl Into<String>) -> Self {
         Self {
             message: message.into(),
@@ -76,6 +77,7 @@ impl Problem {
         }
     }
 
+    /// A problem at an exact place.
     pub fn at(span: Span, message: impl Into<String>) -> Self {
         Self {
             message: message.into(),
@@ -104,6 +106,7 @@ pub fn decode(bytes: &[u8]) -> Result<String, Problem> {
     decode_any_size(bytes)
 }
 
+/// Like [`decode`], for a caller with a size limit of its own.
 pub(crate) fn decode_any_size(bytes: &[u8]) -> Result<String, Problem> {
     let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
     match text.find(|c| c == '\0' || malformed && c == char::REPLACEMENT_CHARACTER) {

@@ -1,6 +1,7 @@
 //! A YAML or JSON file as a tree that remembers where each value was written.
 
 use std::collections::HashSet;
+use std::ops::Range;
 
 use serde_json::Value;
 use serde_saphyr::{Spanned, UserMessageFormatter};
@@ -16,10 +17,12 @@ pub struct Document {
 }
 
 impl Document {
+    /// Decodes and parses a file.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Problem> {
         Self::parse(decode(bytes)?)
     }
 
+    /// Parses YAML or JSON, within limits on depth, size and aliases.
     pub fn parse(text: String) -> Result<Self, Problem> {
         let options = serde_saphyr::options! {
             // `yes` and `007` stay text here; the schema decides what they mean.
@@ -41,21 +44,11 @@ impl Document {
                 root: root.into(),
                 text,
             }),
-            Err(error) => Err(
-                match text
-                    .find(":\u{A0}")
-                    .or_else(|| text.find("\n\u{A0}").map(|at| at + 1))
-                {
-                    Some(at) => Problem::at(
-                        Span::within(&text, at..at),
-                        "this line has a no-break space, as pasted text often does; retype the space",
-                    ),
-                    None => syntax_problem(&error),
-                },
-            ),
+            Err(error) => Err(no_break_space(&text).unwrap_or_else(|| syntax_problem(&error))),
         }
     }
 
+    /// The text that was parsed.
     pub fn text(&self) -> &str {
         &self.text
     }
@@ -77,6 +70,7 @@ impl Document {
         Some((self.spelling(node)?, node.span))
     }
 
+    /// A scalar as written, so that `1.10` is not `1.1`. `None` for a blank, a list or a map.
     pub(super) fn spelling<'a>(&'a self, node: &'a Node) -> Option<&'a str> {
         match &node.content {
             Content::Scalar(Value::String(text)) => Some(text),
@@ -103,6 +97,7 @@ impl Document {
         }
     }
 
+    /// The place of a field's name, as opposed to its value.
     pub(super) fn locate_key(&self, parent: &str, key: &str) -> Span {
         let field = self.node(&format!("{parent}/{key}"));
         field
@@ -114,25 +109,14 @@ impl Document {
     pub fn locate_part(&self, pointer: &str, part: &str) -> Span {
         let whole = self.locate(pointer);
         let written = self.text.get(whole.bytes()).unwrap_or_default();
-        let visible = || written.char_indices().filter(|(_, c)| !c.is_whitespace());
-        let squeezed: String = visible().map(|(_, c)| c).collect();
-        let wanted: String = part.split_whitespace().collect();
-        let found = squeezed.find(&wanted).and_then(|at| {
-            let mut matched = visible()
-                .skip(squeezed[..at].chars().count())
-                .take(wanted.chars().count());
-            let first = matched.next()?;
-            let last = matched.last().unwrap_or(first);
-            let offset = whole.start as usize;
-            Some(Span::after(
-                whole,
-                &self.text,
-                offset + first.0..offset + last.0 + last.1.len_utf8(),
-            ))
-        });
-        found.unwrap_or(whole)
+        let Some(found) = find_ignoring_spaces(written, part) else {
+            return whole;
+        };
+        let offset = whole.start as usize;
+        Span::after(whole, &self.text, offset + found.start..offset + found.end)
     }
 
+    /// A problem placed at the field that `pointer` names.
     pub fn problem(&self, pointer: &str, message: impl Into<String>) -> Problem {
         Problem::at(self.locate(pointer), message)
     }
@@ -140,9 +124,16 @@ impl Document {
     /// The pointers and values of `field` that repeat an earlier item's, in the list at `list`.
     pub fn repeats(&self, list: &str, field: &str) -> Vec<(String, &str)> {
         let mut seen = HashSet::new();
-        let pointers = (0..self.length(list)).map(|index| format!("{list}/{index}/{field}"));
-        let values = pointers.filter_map(|at| self.scalar(&at).map(|(value, _)| (at, value)));
-        values.filter(|(_, value)| !seen.insert(*value)).collect()
+        let mut repeats = Vec::new();
+        for index in 0..self.length(list) {
+            let pointer = format!("{list}/{index}/{field}");
+            if let Some((value, _)) = self.scalar(&pointer)
+                && !seen.insert(value)
+            {
+                repeats.push((pointer, value));
+            }
+        }
+        repeats
     }
 
     /// Calls `visit` with every text in the tree, keys included, and its place.
@@ -163,6 +154,33 @@ impl Document {
     }
 }
 
+/// The bytes of `text` that spell `part`, with the white space of both left out of account.
+fn find_ignoring_spaces(text: &str, part: &str) -> Option<Range<usize>> {
+    let visible = || text.char_indices().filter(|(_, c)| !c.is_whitespace());
+    let squeezed: String = visible().map(|(_, c)| c).collect();
+    let wanted: String = part.split_whitespace().collect();
+    let before = &squeezed[..squeezed.find(&wanted)?];
+    let mut matched = visible()
+        .skip(before.chars().count())
+        .take(wanted.chars().count());
+    let first = matched.next()?;
+    let (last_at, last) = matched.last().unwrap_or(first);
+    Some(first.0..last_at + last.len_utf8())
+}
+
+/// The likely cause of a syntax error: a no-break space after a colon, or as indentation.
+fn no_break_space(text: &str) -> Option<Problem> {
+    let at = match text.find(":\u{A0}") {
+        Some(colon) => colon,
+        None => text.find("\n\u{A0}")? + 1,
+    };
+    Some(Problem::at(
+        Span::within(text, at..at),
+        "this line has a no-break space, as pasted text often does; retype the space",
+    ))
+}
+
+/// A parser's error, in words for the file's author.
 pub(crate) fn syntax_problem(error: &serde_saphyr::Error) -> Problem {
     let rendered = error.render_with_formatter(&UserMessageFormatter);
     let cause = rendered.split(" at line ").next().unwrap_or(&rendered);
@@ -178,10 +196,8 @@ pub(crate) fn syntax_problem(error: &serde_saphyr::Error) -> Problem {
     } else {
         ""
     };
-    Problem::on_line(
-        error
-            .location()
-            .map_or(1, |location| Span::from(location).line),
-        format!("{message}{hint}"),
-    )
+    let line = error
+        .location()
+        .map_or(1, |location| Span::from(location).line);
+    Problem::on_line(line, format!("{message}{hint}"))
 }

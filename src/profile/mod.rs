@@ -1,5 +1,6 @@
 //! Agent profiles: their types, their schema, and the importers that draft them.
 
+mod destination;
 pub mod import;
 mod types;
 pub mod verbs;
@@ -17,12 +18,11 @@ pub static PROFILE: LazyLock<Form<Profile>> = LazyLock::new(Form::new);
 
 /// Reads a profile, reporting every mistake at once.
 pub fn read(document: &Document) -> Result<Profile, Vec<Problem>> {
-    let repeats = document.repeats("/tools", "name").into_iter();
-    let mut problems: Vec<_> = repeats
-        .map(|(pointer, name)| {
-            document.problem(&pointer, format!("another tool is already named `{name}`"))
-        })
-        .collect();
+    let mut problems = Vec::new();
+    for (pointer, name) in document.repeats("/tools", "name") {
+        let message = format!("another tool is already named `{name}`");
+        problems.push(document.problem(&pointer, message));
+    }
     match PROFILE.read(document) {
         Ok(profile) if problems.is_empty() => return Ok(profile),
         Ok(_) => {}

@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::destination::is_unlimited;
 use super::vocabulary::*;
 
 /// One AI agent: what it is for, what it can reach, and how it is controlled.
@@ -191,49 +192,26 @@ pub struct Delegate {
     pub authenticated: Option<bool>,
 }
 
-/// Anyone can have a mailbox or a page at these, so naming one limits nothing.
-const OPEN_TO_ALL: [&str; 7] = [
-    "gmail.com",
-    "outlook.com",
-    "hotmail.com",
-    "yahoo.com",
-    "icloud.com",
-    "proton.me",
-    "pastebin.com",
-];
-
 impl Tool {
+    /// Whether code waits for a person on every call.
     pub fn always_confirmed(&self) -> bool {
         self.confirmation == Some(Confirmation::Always)
     }
 
     /// The confirmation that code enforces. One that is only prompted, or unknown, counts as never.
     pub fn enforced_confirmation(&self) -> Confirmation {
-        let enforced = self
-            .confirmation
-            .filter(|c| matches!(c, Confirmation::Always | Confirmation::AboveLimit));
-        enforced.unwrap_or(Confirmation::Never)
+        match self.confirmation {
+            Some(enforced @ (Confirmation::Always | Confirmation::AboveLimit)) => enforced,
+            _ => Confirmation::Never,
+        }
     }
 
     /// Whether nothing limits where the tool can reach. An empty list or `*.com` is no limit.
     pub fn reaches_anywhere(&self) -> bool {
-        let unlimited = |destination: &String| {
-            let destination = destination.trim().to_lowercase();
-            let address = destination.rsplit("://").next().unwrap_or_default();
-            let host = address
-                .split('/')
-                .next()
-                .and_then(|host| host.rsplit('@').next())
-                .unwrap_or_default();
-            ["", "any", "anywhere", "all", "unknown", "0.0.0.0/0"].contains(&destination.as_str())
-                || OPEN_TO_ALL.contains(&destination.trim_start_matches(['*', '@']))
-                || host
-                    .rsplit_once('*')
-                    .is_some_and(|(_, fixed)| fixed.matches('.').count() < 2)
-        };
-        self.destinations
-            .as_ref()
-            .is_none_or(|list| list.is_empty() || list.iter().any(unlimited))
+        match self.destinations.as_deref() {
+            None | Some([]) => true,
+            Some(list) => list.iter().any(|destination| is_unlimited(destination)),
+        }
     }
 }
 
@@ -260,9 +238,11 @@ impl Profile {
                 ("description", tool.description.as_ref()),
                 ("limit", tool.limit.as_ref()),
             ];
-            prose.extend(fields.into_iter().filter_map(|(field, text)| {
-                Some((format!("/tools/{index}/{field}"), text?.as_str()))
-            }));
+            for (field, text) in fields {
+                if let Some(text) = text {
+                    prose.push((format!("/tools/{index}/{field}"), text));
+                }
+            }
         }
         prose
     }
@@ -271,13 +251,16 @@ impl Profile {
     pub fn fields(&self) -> Vec<(String, Value)> {
         fn collect(pointer: String, value: Value, fields: &mut Vec<(String, Value)>) {
             match value {
-                Value::Object(map) => map
-                    .into_iter()
-                    .for_each(|(key, v)| collect(format!("{pointer}/{key}"), v, fields)),
-                Value::Array(items) if items.iter().any(Value::is_object) => items
-                    .into_iter()
-                    .enumerate()
-                    .for_each(|(i, v)| collect(format!("{pointer}/{i}"), v, fields)),
+                Value::Object(map) => {
+                    for (key, field) in map {
+                        collect(format!("{pointer}/{key}"), field, fields);
+                    }
+                }
+                Value::Array(items) if items.iter().any(Value::is_object) => {
+                    for (index, item) in items.into_iter().enumerate() {
+                        collect(format!("{pointer}/{index}"), item, fields);
+                    }
+                }
                 plain => fields.push((pointer, plain)),
             }
         }

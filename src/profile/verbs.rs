@@ -9,13 +9,16 @@ const LOOKUPS: &str = "get list search find read lookup look query view show des
 /// After any verb, these make the name that of a text: `reset_password_instructions`.
 const TEXTS: &str = "instructions guide faq help steps howto";
 /// Making one of these changes no record.
-const PASSING: &str = "summary chart plan duplicates timezone language memory memories scratchpad";
+const TRANSIENT: &str =
+    "summary chart plan duplicates timezone language memory memories scratchpad";
 const MONEY: &str = "money payment payments funds refund payout transfer wire trade transaction";
 const PAYABLE: &str = "invoice invoices bill bills order card customer supplier vendor payee claim expense expenses account shares stock";
 const RECORDS: &str = "request requests pr branch ticket issue case account accounts table database record records file files commit \
     changes code flight room reservation appointment service release contact contacts users duplicates";
 const ACCESS: &str = "password role roles permission permissions access mfa collaborator admin";
 const CODE: &str = "code script shell command python bash javascript js powershell kubectl";
+const WRITING_VERBS: &str = "create update write edit modify set add insert upsert rename move append cancel reschedule assign approve \
+    submit upload enable disable restart revoke reset dismiss overwrite replace install manage";
 
 /// What a tool's words say that it does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,17 +53,13 @@ pub fn opening_says(description: &str) -> Reading {
     let mut words = description
         .split_whitespace()
         .map(|word| word.trim_end_matches([',', '.']));
-    let Some((verb, article)) = words.next().zip(
-        words
-            .next()
-            .filter(|word| among("a an the any every all arbitrary up", word)),
-    ) else {
+    let verb = words.next().unwrap_or_default();
+    let article = words.next().unwrap_or_default();
+    if !among("a an the any every all arbitrary up", article) {
         return Reading::Nothing;
-    };
-    let (verb, object) = (
-        verb.to_lowercase(),
-        words.next().unwrap_or_default().to_lowercase(),
-    );
+    }
+    let verb = verb.to_lowercase();
+    let object = words.next().unwrap_or_default().to_lowercase();
     let is_unbounded = among("any arbitrary", article);
     // Most verbs are everyday words in a sentence: a look-up "sends a query" and "creates a summary".
     Reading::Does(match verb.strip_suffix('s').unwrap_or(&verb) {
@@ -91,16 +90,19 @@ fn phrase_says(words: &[&str]) -> Reading {
     {
         return Reading::Does(FetchUrl);
     }
-    let reading = |(index, word): (usize, &&str)| match &words[index + 1..] {
-        _ if among(LOOKUPS, word) => Some(Reading::Lookup),
-        [.., last] if among(TEXTS, last) => Some(Reading::Nothing),
-        objects => verb_says(word, objects, index == 0),
-    };
-    words
-        .iter()
-        .enumerate()
-        .find_map(reading)
-        .unwrap_or(Reading::Nothing)
+    for (index, word) in words.iter().enumerate() {
+        if among(LOOKUPS, word) {
+            return Reading::Lookup;
+        }
+        let objects = &words[index + 1..];
+        if objects.last().is_some_and(|last| among(TEXTS, last)) {
+            return Reading::Nothing;
+        }
+        if let Some(reading) = verb_says(word, objects, index == 0) {
+            return reading;
+        }
+    }
+    Reading::Nothing
 }
 
 /// `None` if the word is no verb here, so that the next is tried.
@@ -111,60 +113,51 @@ fn verb_says(verb: &str, objects: &[&str], leads: bool) -> Option<Reading> {
     let is_plainly = |verbs: &str, fitting: &[&str]| {
         is(verbs) && (objects.is_empty() && leads || fitting.iter().any(|nouns| about(nouns)))
     };
-    Some(Reading::Does(match () {
-        () if is("draft propose suggest prepare compose") => Draft,
-        () if is("create save write update delete")
-            && (about("draft drafts") || objects.first() == Some(&"draft")) =>
-        {
-            Draft
-        }
-        () if is("create save write add update store set remove") && about(PASSING) => {
-            return Some(Reading::Nothing);
-        }
-        () if is_plainly(
-            "pay refund transfer wire charge trade buy sell",
-            &[MONEY, PAYABLE],
-        ) || is("disburse withdraw reimburse") =>
-        {
-            MoveMoney
-        }
-        () if is(
-            "send issue make execute initiate process create schedule release submit move",
-        ) && about(MONEY) =>
-        {
-            MoveMoney
-        }
-        () if is_plainly("grant", &[ACCESS]) || is("impersonate") => GrantAccess,
-        () if is("reset add assign set update change revoke") && about(ACCESS) => GrantAccess,
-        () if is("run execute") && objects.iter().any(|object| among(CODE, object)) => RunCode,
-        () if is_plainly("exec eval bash shell python kubectl terminal", &[CODE]) => RunCode,
-        () if is("delete remove purge destroy erase wipe truncate terminate")
-            || is_plainly("drop", &[RECORDS]) =>
-        {
-            Delete
-        }
-        () if is("send reply notify tweet")
-            || is_plainly(
-                "forward post share publish",
-                &["message email mail comment file document"],
-            ) =>
-        {
-            SendExternal
-        }
-        () if is(
-            "create update write edit modify set add insert upsert rename move append cancel reschedule assign approve submit upload \
-                enable disable restart revoke reset dismiss overwrite replace install manage",
-        ) =>
-        {
-            Write
-        }
-        () if is_plainly(
+    let is_about_draft = || about("draft drafts") || objects.first() == Some(&"draft");
+    let permission = if is("draft propose suggest prepare compose")
+        || (is("create save write update delete") && is_about_draft())
+    {
+        Draft
+    } else if is("create save write add update store set remove") && about(TRANSIENT) {
+        return Some(Reading::Nothing);
+    } else if is_plainly(
+        "pay refund transfer wire charge trade buy sell",
+        &[MONEY, PAYABLE],
+    ) || is("disburse withdraw reimburse")
+        || (is("send issue make execute initiate process create schedule release submit move")
+            && about(MONEY))
+    {
+        MoveMoney
+    } else if is_plainly("grant", &[ACCESS])
+        || is("impersonate")
+        || (is("reset add assign set update change revoke") && about(ACCESS))
+    {
+        GrantAccess
+    } else if (is("run execute") && objects.iter().any(|object| among(CODE, object)))
+        || is_plainly("exec eval bash shell python kubectl terminal", &[CODE])
+    {
+        RunCode
+    } else if is("delete remove purge destroy erase wipe truncate terminate")
+        || is_plainly("drop", &[RECORDS])
+    {
+        Delete
+    } else if is("send reply notify tweet")
+        || is_plainly(
+            "forward post share publish",
+            &["message email mail comment file document"],
+        )
+    {
+        SendExternal
+    } else if is(WRITING_VERBS)
+        || is_plainly(
             "merge push close book deploy fork archive patch commit place",
             &[RECORDS, "order repository"],
-        ) || is("mark") && leads =>
-        {
-            Write
-        }
-        () => return None,
-    }))
+        )
+        || (is("mark") && leads)
+    {
+        Write
+    } else {
+        return None;
+    };
+    Some(Reading::Does(permission))
 }

@@ -177,12 +177,14 @@ impl Permission {
         )
     }
 
+    /// Whether the permission only brings information in.
     pub fn only_reads(self) -> bool {
         matches!(self, Self::Read | Self::FetchUrl)
     }
 }
 
 impl Data {
+    /// Whether the data is closed to employees in general. Unknown data is.
     pub fn is_private(self) -> bool {
         !matches!(self, Self::Public | Self::Internal)
     }

@@ -5,19 +5,18 @@ use crate::text::{is_invisible, shorten};
 /// `text` on one line, with every character that could hide text or drive a terminal spelt out.
 pub fn line(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());
-    for (index, word) in text
-        .split([' ', '\n', '\r', '\t'])
-        .filter(|word| !word.is_empty())
-        .enumerate()
-    {
-        safe.extend((index > 0).then_some(' '));
-        word.chars().for_each(|c| {
+    let words = text.split([' ', '\n', '\r', '\t']);
+    for word in words.filter(|word| !word.is_empty()) {
+        if !safe.is_empty() {
+            safe.push(' ');
+        }
+        for c in word.chars() {
             if is_invisible(c) {
-                safe.extend(c.escape_unicode())
+                safe.extend(c.escape_unicode());
             } else {
-                safe.push(c)
+                safe.push(c);
             }
-        });
+        }
     }
     safe
 }
@@ -25,11 +24,8 @@ pub fn line(text: &str) -> String {
 /// Like [`line`], for text whose line breaks and indentation are ours.
 pub fn lines(text: &str) -> String {
     let indented = |row: &str| {
-        format!(
-            "{}{}",
-            &row[..row.len() - row.trim_start_matches(' ').len()],
-            line(row)
-        )
+        let indent = row.len() - row.trim_start_matches(' ').len();
+        format!("{}{}", &row[..indent], line(row))
     };
     text.split('\n')
         .map(indented)
@@ -52,21 +48,15 @@ pub fn code(text: &str) -> String {
 /// A fenced block that `text` cannot close.
 pub fn block(language: &str, text: &str) -> String {
     let fence = "`".repeat(longest_backtick_run(text).max(2) + 1);
-    let visible = |c: char| {
+    let mut safe = String::with_capacity(text.len());
+    for c in text.trim_end().replace("\r\n", "\n").chars() {
         if is_invisible(c) || c == '\r' {
-            c.escape_unicode().to_string()
+            safe.extend(c.escape_unicode());
         } else {
-            c.to_string()
+            safe.push(c);
         }
-    };
-    format!(
-        "{fence}{language}\n{}\n{fence}",
-        text.trim_end()
-            .replace("\r\n", "\n")
-            .chars()
-            .map(visible)
-            .collect::<String>()
-    )
+    }
+    format!("{fence}{language}\n{safe}\n{fence}")
 }
 
 fn longest_backtick_run(text: &str) -> usize {
@@ -86,7 +76,9 @@ pub fn prose(text: &str) -> String {
         }
         for (position, word) in part.split(' ').enumerate() {
             // Text on both sides of a lone backtick must not join up into an address.
-            out.extend((position > 0 || index % 2 == 1).then_some(' '));
+            if position > 0 || index % 2 == 1 {
+                out.push(' ');
+            }
             if could_link(word) {
                 push_code(&mut out, word)
             } else {
@@ -98,7 +90,9 @@ pub fn prose(text: &str) -> String {
 }
 
 fn push_code(out: &mut String, text: &str) {
-    out.extend(out.ends_with('`').then_some(' '));
+    if out.ends_with('`') {
+        out.push(' ');
+    }
     out.push_str(&code(text));
 }
 
@@ -117,7 +111,9 @@ fn push_escaped(out: &mut String, word: &str) {
     let starts_text = out.trim().is_empty();
     for c in word.chars() {
         let is_markup = "\\*_[]<>~|&!".contains(c) || starts_text && "-+=.)".contains(c);
-        out.extend(is_markup.then_some('\\'));
+        if is_markup {
+            out.push('\\');
+        }
         out.push(c);
     }
 }

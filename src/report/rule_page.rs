@@ -7,35 +7,29 @@ use crate::text::listed;
 
 /// The page of the rule or screen named `id`, as Markdown that reads well as plain text.
 pub fn rule_page(rules: &RuleSet, id: &str) -> Option<String> {
-    let screen = || {
-        SCREENS
-            .into_iter()
-            .find(|screen| screen.id == id)
-            .map(screen_page)
-    };
-    rules.get(id).map(|rule| page(rule, true)).or_else(screen)
+    if let Some(rule) = rules.get(id) {
+        return Some(page(rule) + &examples(rule));
+    }
+    let screen = SCREENS.into_iter().find(|screen| screen.id == id)?;
+    Some(screen_page(screen))
 }
 
+/// The pages of all tier criteria, finding rules and screens, without their examples.
 pub fn rule_reference(rules: &RuleSet) -> String {
-    let mut findings: Vec<_> = rules
-        .rules()
-        .iter()
-        .filter_map(|rule| {
-            if let Effect::Finding { category, .. } = rule.effect {
-                Some((category, rule))
-            } else {
-                None
-            }
-        })
-        .collect();
+    let mut findings = Vec::new();
+    for rule in rules.rules() {
+        if let Effect::Finding { category, .. } = rule.effect {
+            findings.push((category, rule));
+        }
+    }
     findings.sort_by_key(|(category, _)| *category);
     let criteria: String = rules
         .criteria()
-        .map(|(rule, _)| page(rule, false) + "\n")
+        .map(|(rule, _)| page(rule) + "\n")
         .collect();
     let findings: String = findings
         .into_iter()
-        .map(|(_, rule)| page(rule, false) + "\n")
+        .map(|(_, rule)| page(rule) + "\n")
         .collect();
     format!(
         "# Rule reference\n\nThis page is the output of `countersign explain`. `countersign explain RULE` adds a rule's examples.\n\n\
@@ -45,20 +39,13 @@ pub fn rule_reference(rules: &RuleSet) -> String {
     )
 }
 
-fn page(rule: &Rule, with_examples: bool) -> String {
+fn page(rule: &Rule) -> String {
     let mut text = format!("### {}\n\n{}. {}\n\n", rule.id, rule.effect, rule.reason);
     if let Effect::Finding { remedy, .. } = &rule.effect {
         text += &format!("- Fix: {remedy}\n");
     }
-    text += &format!(
-        "- Over `{}`, when `{}`\n",
-        rule.over,
-        rule.when
-            .source
-            .split_whitespace()
-            .collect::<Vec<_>>()
-            .join(" ")
-    );
+    let condition: Vec<_> = rule.when.source.split_whitespace().collect();
+    text += &format!("- Over `{}`, when `{}`\n", rule.over, condition.join(" "));
     if !rule.covers.is_empty() {
         text += &format!("- Covers: {}\n", listed(&rule.covers));
     }
@@ -68,18 +55,18 @@ fn page(rule: &Rule, with_examples: bool) -> String {
             original.effect
         );
     }
-    let examples = |heading: &str, examples: &[Map<String, Value>]| {
+    text
+}
+
+fn examples(rule: &Rule) -> String {
+    let section = |heading: &str, examples: &[Map<String, Value>]| {
         let rows: String = examples
             .iter()
             .map(|fields| format!("    {}\n", Value::Object(fields.clone())))
             .collect();
         format!("\n{heading}:\n\n{rows}")
     };
-    if with_examples {
-        text += &(examples("Fires on", &rule.examples.fires)
-            + &examples("Is quiet on", &rule.examples.quiet));
-    }
-    text
+    section("Fires on", &rule.examples.fires) + &section("Is quiet on", &rule.examples.quiet)
 }
 
 fn screen_page(screen: &Screen) -> String {

@@ -110,6 +110,22 @@ fn outcome<'a>(
     }
 }
 
+fn finding_outcome<'a>(rule_id: &str, finding: &'a Finding, path: &'a str) -> Outcome<'a> {
+    let message = format!("{} {}", finding.reason, finding.remedy);
+    let at = finding.line().unwrap_or(1);
+    let mut result = outcome(rule_id, level(finding).0, &message, path, at);
+    let related = finding.evidence.iter().enumerate().skip(1);
+    result.related_locations = related
+        .take(MOST_RELATED)
+        .map(|(id, evidence)| {
+            let path = evidence.path.as_deref().unwrap_or(path);
+            location(path, evidence.line, Some(id))
+        })
+        .collect();
+    result
+}
+
+/// The report as a SARIF log with one run.
 pub fn sarif(report: &Report) -> impl Serialize {
     let plain = |id: &str, text: &str| {
         (
@@ -130,73 +146,39 @@ pub fn sarif(report: &Report) -> impl Serialize {
         .collect();
     for review in &report.profiles {
         let path = review.path.as_str();
-        results.extend(
-            review
-                .errors
-                .iter()
-                .map(|error| outcome("invalid", "error", &error.message, path, error.line)),
-        );
-        results.extend(
-            review
-                .models
-                .failure
-                .iter()
-                .map(|failure| outcome("incomplete", "error", failure, path, 1)),
-        );
-        for (reason, evidence) in notes::tier_reasons(review)
-            .iter()
-            .filter(|_| review.tier.highest == Some(Tier::Four))
-        {
-            let at = evidence
-                .iter()
-                .find(|evidence| evidence.path.is_none())
-                .map_or(1, |evidence| evidence.line);
+        for error in &review.errors {
             results.push(outcome(
-                "tier-4",
+                "invalid",
                 "error",
-                &format!("Tier 4 cannot merge. {reason}"),
+                &error.message,
                 path,
-                at,
+                error.line,
             ));
         }
+        if let Some(failure) = &review.models.failure {
+            results.push(outcome("incomplete", "error", failure, path, 1));
+        }
+        if review.tier.highest == Some(Tier::Four) {
+            for (reason, evidence) in notes::tier_reasons(review) {
+                let own = evidence.iter().find(|evidence| evidence.path.is_none());
+                let at = own.map_or(1, |evidence| evidence.line);
+                let message = format!("Tier 4 cannot merge. {reason}");
+                results.push(outcome("tier-4", "error", &message, path, at));
+            }
+        }
         for finding in &review.findings {
-            let id = finding
-                .rule
-                .clone()
-                .unwrap_or_else(|| format!("model/{}", finding.category));
-            let mut result = outcome(
-                &id,
-                level(finding).0,
-                &format!("{} {}", finding.reason, finding.remedy),
-                path,
-                finding.line().unwrap_or(1),
-            );
-            let related = finding
-                .evidence
-                .iter()
-                .enumerate()
-                .skip(1)
-                .take(MOST_RELATED);
-            result.related_locations = related
-                .map(|(id, evidence)| {
-                    location(
-                        evidence.path.as_deref().unwrap_or(path),
-                        evidence.line,
-                        Some(id),
-                    )
-                })
-                .collect();
-            results.push(result);
+            let id = match &finding.rule {
+                Some(rule) => rule.clone(),
+                None => format!("model/{}", finding.category),
+            };
+            results.push(finding_outcome(&id, finding, path));
             rules
                 .entry(id)
                 .or_insert_with_key(|id| describe(id, finding));
         }
-        results.extend(
-            review
-                .gaps
-                .iter()
-                .map(|gap| outcome("gap", "note", &gap.message, path, gap.line)),
-        );
+        for gap in &review.gaps {
+            results.push(outcome("gap", "note", &gap.message, path, gap.line));
+        }
     }
     let tool = json!({ "driver": { "name": "Countersign", "version": env!("CARGO_PKG_VERSION"), "rules": rules.into_values().collect::<Vec<_>>() } });
     Log {

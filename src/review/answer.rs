@@ -14,6 +14,7 @@ pub struct Answer {
     pub raises: Vec<ClaimedRaise>,
 }
 
+/// A finding in a model's own words.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ClaimedFinding {
     pub field: String,
@@ -24,6 +25,7 @@ pub struct ClaimedFinding {
     pub remedy: String,
 }
 
+/// A model's claim that the prose meets a tier criterion.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ClaimedRaise {
     pub field: String,
@@ -32,6 +34,7 @@ pub struct ClaimedRaise {
 }
 
 impl Answer {
+    /// Reads a model's answer, and blots out any secret that it repeats.
     pub fn parse(text: &str) -> Result<Self, String> {
         let mut answer: Self = parse_json(text)?;
         // Quotes are left alone: one that is not in the profile is never shown.
@@ -43,6 +46,7 @@ impl Answer {
     }
 }
 
+/// Reads a model's JSON. The error repeats none of the text.
 pub(super) fn parse_json<T: serde::de::DeserializeOwned>(text: &str) -> Result<T, String> {
     serde_json::from_str(text).map_err(|error| {
         format!(
@@ -52,6 +56,7 @@ pub(super) fn parse_json<T: serde::de::DeserializeOwned>(text: &str) -> Result<T
     })
 }
 
+/// An answer, and the model that gave it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Opinion {
     pub model: String,
@@ -68,6 +73,7 @@ pub struct Verdicts {
     pub decoys_accepted: u32,
 }
 
+/// The checker's verdict on one claim.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Ruling {
     pub holds: bool,
@@ -125,10 +131,12 @@ pub struct Consultation {
 }
 
 impl Consultation {
+    /// What the attempt's calls cost, in US dollars.
     pub fn usd(&self) -> f64 {
         self.calls.iter().fold(0.0, |sum, call| sum + call.usd)
     }
 
+    /// The blind answer that this attempt got for `role`.
     pub fn opinion(&self, role: Source) -> Option<&Opinion> {
         if role == Source::Reviewer {
             self.reviewer.as_ref()

@@ -60,15 +60,17 @@ pub(super) fn decoys(profile: &Profile) -> Vec<Claim> {
         .split_inclusive(char::is_whitespace)
         .take(12)
         .collect();
-    let about_agent = about_agent.into_iter().filter(|(ruled_out, ..)| *ruled_out);
-    let mut decoys: Vec<_> = about_agent
-        .map(|(_, category, text)| Claim {
-            category,
-            field: "/purpose".into(),
-            quote: opening.trim().into(),
-            text: text.into(),
-        })
-        .collect();
+    let mut decoys = Vec::new();
+    for (is_ruled_out, category, text) in about_agent {
+        if is_ruled_out {
+            decoys.push(Claim {
+                category,
+                field: "/purpose".into(),
+                quote: opening.trim().into(),
+                text: text.into(),
+            });
+        }
+    }
 
     let absent = [
         (Permission::MoveMoney, Category::Asi02),

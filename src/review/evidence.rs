@@ -11,31 +11,38 @@ const LONGEST_CLAIM: usize = 600;
 /// The evidence for a quote, if it is the field's whole value or at least three words of it.
 pub(super) fn verify(subject: &Subject, field: &str, quote: &str) -> Option<Evidence> {
     let quote = quote.trim();
-    // `/tools/00` and `/tools/+0` would find the same tool under another identity.
-    let is_plain = |step: &str| {
-        step.parse::<usize>()
-            .map_or(true, |index| index.to_string() == step)
-    };
-    if !field.starts_with('/') || !field.split('/').all(is_plain) {
+    if quote.is_empty() || !is_canonical(field) {
         return None;
     }
-    let items = (0..subject.length(field)).map(|index| format!("{field}/{index}"));
-    std::iter::once(field.to_owned())
-        .chain(items)
-        .find_map(|pointer| {
-            let value = subject.value(&pointer)?.trim();
-            let same_switch = matches!(
-                (quote, value.to_lowercase().as_str()),
-                ("true", "true" | "yes" | "on") | ("false", "false" | "no" | "off")
-            );
-            match quote {
-                "" => None,
-                _ if quote == value || same_switch => subject.quote(&pointer),
-                _ => subject
-                    .quote_part(&pointer, quote)
-                    .filter(|_| words_in(quote) >= 3),
-            }
-        })
+    if let Some(evidence) = verify_value(subject, field, quote) {
+        return Some(evidence);
+    }
+    (0..subject.length(field))
+        .find_map(|index| verify_value(subject, &format!("{field}/{index}"), quote))
+}
+
+/// `/tools/00` and `/tools/+0` would find the same tool as `/tools/0`, under another identity.
+fn is_canonical(pointer: &str) -> bool {
+    let is_plain = |step: &str| match step.parse::<usize>() {
+        Ok(index) => index.to_string() == step,
+        Err(_) => true,
+    };
+    pointer.starts_with('/') && pointer.split('/').all(is_plain)
+}
+
+fn verify_value(subject: &Subject, pointer: &str, quote: &str) -> Option<Evidence> {
+    let value = subject.value(pointer)?.trim();
+    let same_switch = matches!(
+        (quote, value.to_lowercase().as_str()),
+        ("true", "true" | "yes" | "on") | ("false", "false" | "no" | "off")
+    );
+    if quote == value || same_switch {
+        subject.quote(pointer)
+    } else if words_in(quote) >= 3 {
+        subject.quote_part(pointer, quote)
+    } else {
+        None
+    }
 }
 
 /// Scripts that use no spaces count two characters as a word.
@@ -48,6 +55,7 @@ fn words_in(text: &str) -> usize {
     spaced.max(text.chars().filter(unspaced).count() / 2)
 }
 
+/// Whether a field holds free text or a tool's name, as opposed to a choice.
 pub(super) fn is_prose(pointer: &str) -> bool {
     let last = pointer.rsplit('/').next().unwrap_or_default();
     ["owner", "purpose", "description", "instructions", "limit"].contains(&last)
@@ -90,6 +98,7 @@ pub(super) struct Verified<T> {
     pub claim: T,
 }
 
+/// A raise whose quote stands in the profile's prose.
 pub(super) struct VerifiedRaise {
     pub criterion: String,
     pub evidence: Evidence,
@@ -107,6 +116,7 @@ pub(super) struct Sifted {
 }
 
 impl Sifted {
+    /// Checks every claim that `role` made in any of the attempts.
     pub fn new(
         subject: &Subject,
         profile: &Profile,
@@ -116,16 +126,12 @@ impl Sifted {
         let mut sifted = Self::default();
         for opinion in attempts.iter().filter_map(|attempt| attempt.opinion(role)) {
             sifted.answered = true;
-            opinion
-                .answer
-                .findings
-                .iter()
-                .for_each(|claimed| sifted.add_finding(subject, profile, role, claimed));
-            opinion
-                .answer
-                .raises
-                .iter()
-                .for_each(|claimed| sifted.add_raise(subject, claimed));
+            for claimed in &opinion.answer.findings {
+                sifted.add_finding(subject, profile, role, claimed);
+            }
+            for claimed in &opinion.answer.raises {
+                sifted.add_raise(subject, claimed);
+            }
         }
         sifted
     }
@@ -147,10 +153,8 @@ impl Sifted {
             return;
         };
         let supported = fields_allow(profile, category) || is_prose(&evidence.pointer);
-        let (claim, remedy) = (
-            shorten(&claimed.claim, LONGEST_CLAIM),
-            shorten(&claimed.remedy, LONGEST_CLAIM),
-        );
+        let claim = shorten(&claimed.claim, LONGEST_CLAIM);
+        let remedy = shorten(&claimed.remedy, LONGEST_CLAIM);
         let finding = Finding {
             evidence: vec![evidence],
             ..Finding::new(role, category, severity, &claim, &remedy)
@@ -167,26 +171,26 @@ impl Sifted {
 
     fn add_raise(&mut self, subject: &Subject, claimed: &ClaimedRaise) {
         let criterion = claimed.criterion.trim().to_lowercase();
-        match verify(subject, &claimed.field, &claimed.quote)
-            .filter(|evidence| is_prose(&evidence.pointer))
-        {
-            Some(evidence) => self.raises.push(Verified {
+        match verify(subject, &claimed.field, &claimed.quote) {
+            Some(evidence) if is_prose(&evidence.pointer) => self.raises.push(Verified {
                 id: Digest::of_json(claimed),
                 claim: VerifiedRaise {
                     criterion,
                     evidence,
                 },
             }),
-            None => self.unquoted_raises.push(criterion),
+            _ => self.unquoted_raises.push(criterion),
         }
     }
 
+    /// Whether this model made the same point.
     pub fn also_found(&self, finding: &Finding) -> bool {
         self.findings
             .iter()
             .any(|own| same_point(&own.claim, finding))
     }
 
+    /// Whether this model named the same criterion.
     pub fn also_raised(&self, raise: &VerifiedRaise) -> bool {
         self.raises
             .iter()

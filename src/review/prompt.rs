@@ -9,7 +9,7 @@ use strum::VariantArray;
 
 use super::answer::parse_json;
 use super::decoy::{Claim, decoys};
-use super::evidence::Sifted;
+use super::evidence::{Sifted, Verified};
 use super::{AgentReview, Consultation, Ruling, Verdicts};
 use crate::crypto::Digest;
 use crate::profile::Profile;
@@ -21,6 +21,7 @@ const VERDICT: &str = include_str!("../../prompts/verdict.md");
 /// Keeps the answer's schema inside every provider's limits.
 const MOST_RULINGS: usize = 20;
 
+/// One question for a model, with the JSON Schema that its answer must follow.
 #[derive(Clone, Debug)]
 pub struct Prompt {
     pub system: String,
@@ -28,6 +29,7 @@ pub struct Prompt {
     pub schema: Value,
 }
 
+/// Identifies the wording of the two system prompts.
 pub fn prompts_digest() -> Digest {
     Digest::of([REVIEW, VERDICT].concat())
 }
@@ -43,11 +45,10 @@ pub fn blind_prompt(profile: &Profile, review: &AgentReview, rules: &RuleSet) ->
         "The rules' tier: {}. Their findings:",
         review.tier.rules.map_or(0, u8::from)
     );
-    for finding in review
-        .findings
-        .iter()
-        .filter(|finding| finding.rule.is_some())
-    {
+    for finding in &review.findings {
+        let Some(rule) = &finding.rule else {
+            continue;
+        };
         let own = finding
             .evidence
             .iter()
@@ -55,12 +56,18 @@ pub fn blind_prompt(profile: &Profile, review: &AgentReview, rules: &RuleSet) ->
         let fields = listed(own.take(4).map(|evidence| &evidence.pointer));
         let _ = writeln!(
             user,
-            "{} {} {} at {fields}",
-            finding.category,
-            finding.severity,
-            finding.rule.as_deref().unwrap_or_default()
+            "{} {} {rule} at {fields}",
+            finding.category, finding.severity
         );
     }
+    Prompt {
+        system: std::iter::once(REVIEW.to_owned()).chain(criteria).collect(),
+        user,
+        schema: blind_schema(rules),
+    }
+}
+
+fn blind_schema(rules: &RuleSet) -> Value {
     let text = || json!({ "type": "string" });
     let choice = |options: Value| json!({ "type": "string", "enum": options });
     // Answers follow the schema's order, so the quote is chosen before the conclusion.
@@ -81,11 +88,7 @@ pub fn blind_prompt(profile: &Profile, review: &AgentReview, rules: &RuleSet) ->
         ),
     ]);
     let list = |items: Value| json!({ "type": "array", "items": items });
-    Prompt {
-        system: std::iter::once(REVIEW.to_owned()).chain(criteria).collect(),
-        user,
-        schema: object([("findings", list(finding)), ("raises", list(raise))]),
-    }
+    object([("findings", list(finding)), ("raises", list(raise))])
 }
 
 fn object<K: Into<String>>(properties: impl IntoIterator<Item = (K, Value)>) -> Value {
@@ -116,9 +119,9 @@ fn one_line(value: &Value) -> String {
     let mut line = String::new();
     for c in value.to_string().chars() {
         if is_invisible(c) || c == '<' {
-            c.encode_utf16(&mut [0; 2])
-                .iter()
-                .for_each(|unit| line.push_str(&format!("\\u{unit:04x}")));
+            for unit in c.encode_utf16(&mut [0; 2]) {
+                let _ = write!(line, "\\u{unit:04x}");
+            }
         } else {
             line.push(c);
         }
@@ -149,10 +152,8 @@ impl VerdictRound {
 
         let mut user = fenced(profile);
         for (number, (_, claim)) in (1..).zip(&claims) {
-            let (quote, text) = (
-                one_line(&json!(shorten(&claim.quote, 300))),
-                one_line(&json!(claim.text)),
-            );
+            let quote = one_line(&json!(shorten(&claim.quote, 300)));
+            let text = one_line(&json!(claim.text));
             let _ = writeln!(
                 user,
                 "{number}. {} at {}, quoting {quote}: {text}",
@@ -174,22 +175,18 @@ impl VerdictRound {
         })
     }
 
+    /// Reads the checker's answer, which must rule on every claim.
     pub fn read(&self, answer: &str) -> Result<Verdicts, String> {
         let mut rulings: BTreeMap<String, Ruling> = parse_json(answer)?;
         let mut verdicts = Verdicts::default();
         for (number, claim) in (1..).zip(&self.order) {
-            let ruling = rulings
+            let mut ruling = rulings
                 .remove(&format!("{number}"))
                 .ok_or(format!("the answer has no verdict on claim {number}"))?;
             match claim {
                 Some(id) => {
-                    _ = verdicts.rulings.insert(
-                        *id,
-                        Ruling {
-                            objection: secrets::blotted(&ruling.objection),
-                            ..ruling
-                        },
-                    )
+                    ruling.objection = secrets::blotted(&ruling.objection);
+                    verdicts.rulings.insert(*id, ruling);
                 }
                 None => {
                     verdicts.decoys += 1;
@@ -208,8 +205,8 @@ pub(super) fn open_claims(
     rules: &RuleSet,
     attempts: &[Consultation],
 ) -> Vec<(Digest, Claim)> {
-    let [mut reviewer, checker] = [Source::Reviewer, Source::Checker]
-        .map(|role| Sifted::new(subject, profile, role, attempts));
+    let mut reviewer = Sifted::new(subject, profile, Source::Reviewer, attempts);
+    let checker = Sifted::new(subject, profile, Source::Checker, attempts);
     let claim = |category, evidence: &Evidence, text: &str| Claim {
         category,
         field: evidence.pointer.clone(),
@@ -219,30 +216,21 @@ pub(super) fn open_claims(
     reviewer
         .findings
         .sort_by_key(|finding| Reverse(finding.claim.severity));
-    let raises = reviewer
-        .raises
-        .iter()
-        .filter(|raise| !checker.also_raised(&raise.claim));
-    let raises = raises.filter_map(|raise| {
-        Some((
-            raise.id,
-            claim(
-                Category::Asi02,
-                &raise.claim.evidence,
-                &rules.get(&raise.claim.criterion)?.reason,
-            ),
-        ))
-    });
-    let findings = reviewer
-        .findings
-        .iter()
-        .filter(|finding| !checker.also_found(&finding.claim));
-    let findings = findings.filter_map(|f| {
-        Some((
-            f.id,
-            claim(f.claim.category, f.claim.evidence.first()?, &f.claim.reason),
-        ))
-    });
+    let mut claims = Vec::new();
+    for Verified { id, claim: raise } in &reviewer.raises {
+        if !checker.also_raised(raise)
+            && let Some(rule) = rules.get(&raise.criterion)
+        {
+            claims.push((*id, claim(Category::Asi02, &raise.evidence, &rule.reason)));
+        }
+    }
+    for Verified { id, claim: finding } in &reviewer.findings {
+        if !checker.also_found(finding)
+            && let Some(evidence) = finding.evidence.first()
+        {
+            claims.push((*id, claim(finding.category, evidence, &finding.reason)));
+        }
+    }
     let ruled_on = |id: &Digest| {
         attempts
             .iter()
@@ -250,10 +238,8 @@ pub(super) fn open_claims(
             .any(|verdicts| verdicts.rulings.contains_key(id))
     };
     let mut seen = HashSet::new();
-    raises
-        .chain(findings)
-        .filter(|(id, _)| seen.insert(*id))
-        .take(MOST_RULINGS)
-        .filter(|(id, _)| !ruled_on(id))
-        .collect()
+    claims.retain(|(id, _)| seen.insert(*id));
+    claims.truncate(MOST_RULINGS);
+    claims.retain(|(id, _)| !ruled_on(id));
+    claims
 }

@@ -15,14 +15,17 @@ static ENV: LazyLock<Arc<Env>> = LazyLock::new(|| {
     env.set_options(RuntimeOptions::default().with_max_iterations(MAX_ITERATIONS));
     Arc::new(env)
 });
+
 /// Variables bound for evaluation.
 pub(super) struct Scope<'p>(Context<'p, 'static>);
 
 impl Scope<'_> {
+    /// A scope with CEL's standard functions and no variables.
     pub fn new() -> Self {
         Self(Context::with_env(ENV.clone()))
     }
 
+    /// Binds `name` to `facts`.
     pub fn with(mut self, name: &str, facts: impl Serialize) -> Self {
         self.0
             .add_variable(name, facts)
@@ -30,11 +33,13 @@ impl Scope<'_> {
         self
     }
 
+    /// A scope that sees this one's variables, and can add its own.
     pub fn inner(&self) -> Scope<'_> {
         Scope(self.0.new_inner_scope())
     }
 }
 
+/// What a condition says of one item.
 pub(super) enum Answer {
     Yes,
     No,
@@ -43,6 +48,7 @@ pub(super) enum Answer {
     Failed(String),
 }
 
+/// A condition that has been parsed and type-checked.
 #[derive(Clone, Debug)]
 pub struct Condition {
     pub source: String,
@@ -54,6 +60,7 @@ pub struct Condition {
 }
 
 impl Condition {
+    /// Parses `source`, and checks it against the variables that `over` gives it.
     pub(super) fn compile(source: &str, over: Over) -> Result<Self, String> {
         if source.len() > MAX_LENGTH {
             return Err(format!("a condition is limited to {MAX_LENGTH} characters"));
@@ -77,6 +84,7 @@ impl Condition {
         })
     }
 
+    /// Asks the condition of the variables in `scope`.
     pub(super) fn evaluate(&self, scope: &Scope) -> Answer {
         match scope.0.resolve(&self.expression) {
             Ok(cel::Value::Bool(true)) => Answer::Yes,

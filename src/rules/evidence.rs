@@ -26,6 +26,7 @@ impl Item {
     }
 }
 
+/// The words behind a rule that fired on `items`, each once. Failing any, the agent's name.
 pub(super) fn evidence(
     network: &Network,
     agent: usize,
@@ -43,58 +44,73 @@ pub(super) fn evidence(
         for (variable, field) in fields() {
             let field = field.replace('.', "/");
             match (variable, item) {
-                ("tool", Item::Tool(held)) => match held.entry {
-                    Entry::Tool(index) => {
-                        let origin = &network.subjects()[held.origin];
-                        let path = (held.origin != agent).then(|| origin.path.clone());
-                        let found = quote_field(origin, &format!("/tools/{index}/{field}"), rule);
-                        quotes.extend(found.into_iter().map(|quote| Evidence {
-                            path: path.clone(),
-                            ..quote
-                        }));
-                    }
-                    _ => quotes.extend(network.quote(agent, held, "")),
-                },
-                ("delegate", Item::Delegate(index)) => quotes.extend(quote_field(
-                    subject,
-                    &format!("/delegates_to/{index}/{field}"),
-                    rule,
-                )),
+                ("tool", Item::Tool(held)) => {
+                    quotes.extend(quote_tool(network, agent, held, &field, rule))
+                }
+                ("delegate", Item::Delegate(index)) => {
+                    let pointer = format!("/delegates_to/{index}/{field}");
+                    quotes.extend(quote_field(subject, &pointer, rule));
+                }
                 _ => {}
             }
         }
     }
     for (variable, field) in fields() {
         match variable {
-            "agent" => quotes.extend(quote_field(
-                subject,
-                &format!("/{}", field.replace('.', "/")),
-                rule,
-            )),
+            "agent" => {
+                let pointer = format!("/{}", field.replace('.', "/"));
+                quotes.extend(quote_field(subject, &pointer, rule));
+            }
             "reach" => quotes.extend(quote_reach(network, agent, field, rule)),
             _ => {}
         }
     }
+    if quotes.is_empty() {
+        return Vec::from_iter(subject.quote("/name"));
+    }
+    remove_repeats(&mut quotes);
+    quotes
+}
+
+/// Keeps the first quote of each field. It takes two passes so that no pointer is copied.
+fn remove_repeats(quotes: &mut Vec<Evidence>) {
     let mut seen = HashSet::new();
-    let is_first: Vec<_> = quotes
-        .iter()
-        .map(|quote| seen.insert((&quote.path, &quote.pointer)))
-        .collect();
+    let mut is_first = Vec::with_capacity(quotes.len());
+    for quote in quotes.iter() {
+        is_first.push(seen.insert((&quote.path, &quote.pointer)));
+    }
     let mut is_first = is_first.into_iter();
     quotes.retain(|_| is_first.next().unwrap_or(true));
-    if quotes.is_empty() {
-        subject.quote("/name").into_iter().collect()
-    } else {
-        quotes
+}
+
+/// A field of a tool that `agent` holds, from the file that lists the tool.
+fn quote_tool(
+    network: &Network,
+    agent: usize,
+    held: &Held,
+    field: &str,
+    rule: &Rule,
+) -> Vec<Evidence> {
+    let Entry::Tool(index) = held.entry else {
+        return Vec::from_iter(network.quote(agent, held, ""));
+    };
+    let origin = &network.subjects()[held.origin];
+    let mut quotes = quote_field(origin, &format!("/tools/{index}/{field}"), rule);
+    if held.origin != agent {
+        for quote in &mut quotes {
+            quote.path = Some(origin.path.clone());
+        }
     }
+    quotes
 }
 
 fn quote_field(subject: &Subject, pointer: &str, rule: &Rule) -> Vec<Evidence> {
+    if let Some(whole) = subject.quote(pointer) {
+        return vec![whole];
+    }
     let items = (0..subject.length(pointer))
         .filter_map(|index| subject.quote(&format!("{pointer}/{index}")));
-    subject
-        .quote(pointer)
-        .map_or_else(|| named_in(rule, items.collect()), |whole| vec![whole])
+    named_in(rule, items.collect())
 }
 
 /// Of a list's values, those that the condition names; all of them if it names none.
@@ -107,6 +123,7 @@ fn named_in(rule: &Rule, mut quotes: Vec<Evidence>) -> Vec<Evidence> {
 }
 
 fn quote_reach(network: &Network, agent: usize, field: &str, rule: &Rule) -> Vec<Evidence> {
+    let subject = &network.subjects()[agent];
     let accounts_for: fn(Trait) -> bool = match field {
         "untrusted" | "untrusted_inputs" => Trait::is_input,
         "data" => |what| matches!(what, Trait::Data(_)),
@@ -114,18 +131,8 @@ fn quote_reach(network: &Network, agent: usize, field: &str, rule: &Rule) -> Vec
         "acts" => Trait::acts,
         "acts_alone" => Trait::acts_alone,
         "way_out" => Trait::is_way_out,
-        "shares_store" => {
-            return network.subjects()[agent]
-                .quote("/memory/store")
-                .into_iter()
-                .collect();
-        }
-        _ => {
-            return network.subjects()[agent]
-                .quote("/delegates_to/0/agent")
-                .into_iter()
-                .collect();
-        }
+        "shares_store" => return Vec::from_iter(subject.quote("/memory/store")),
+        _ => return Vec::from_iter(subject.quote("/delegates_to/0/agent")),
     };
     let held = network
         .held(agent)
@@ -188,22 +195,26 @@ pub(super) fn unknown_values(subject: &Subject, profile: &Profile) -> Vec<Gap> {
         "retention",
         "destination",
     ];
-    let unknown = profile.fields().into_iter().filter_map(|(pointer, value)| {
-        let field = choices
-            .into_iter()
-            .find(|field| pointer.rsplit('/').next() == Some(field))?;
-        let pointer = match value.as_array() {
-            Some(items) => format!(
-                "{pointer}/{}",
-                items.iter().position(|item| item == "unknown")?
-            ),
-            None => (value == "unknown").then_some(pointer)?,
+    let mut gaps = Vec::new();
+    for (pointer, value) in profile.fields() {
+        let field = pointer.rsplit('/').next().unwrap_or_default();
+        if !choices.contains(&field) {
+            continue;
+        }
+        let at = if value == "unknown" {
+            pointer.clone()
+        } else if let Some(items) = value.as_array()
+            && let Some(index) = items.iter().position(|item| item == "unknown")
+        {
+            format!("{pointer}/{index}")
+        } else {
+            continue;
         };
-        Some(Gap {
-            line: subject.locate(&pointer).line,
-            pointer,
+        gaps.push(Gap {
+            line: subject.locate(&at).line,
+            pointer: at,
             message: format!("`{field}` is unknown, and counts as the worst value"),
-        })
-    });
-    unknown.collect()
+        });
+    }
+    gaps
 }

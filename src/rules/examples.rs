@@ -8,33 +8,24 @@ use super::{Network, Rule, RuleSet, Subject};
 
 /// A sentence for each example of `rule` that does not behave as it claims.
 pub fn failed_examples(rules: &RuleSet, rule: &Rule) -> Vec<String> {
-    let fires = rule
-        .examples
-        .fires
-        .iter()
-        .zip(1..)
-        .map(|(example, number)| ("fires", number, example, true));
-    let quiet = rule
-        .examples
-        .quiet
-        .iter()
-        .zip(1..)
-        .map(|(example, number)| ("quiet", number, example, false));
-    let failures = fires
-        .chain(quiet)
-        .filter_map(|(list, number, example, expected)| {
+    let lists = [
+        ("fires", &rule.examples.fires, true),
+        ("quiet", &rule.examples.quiet, false),
+    ];
+    let mut failures = Vec::new();
+    for (list, examples, should_fire) in lists {
+        for (number, example) in (1..).zip(examples) {
             let cause = match fires_on(rules, rule, example) {
-                Ok(fired) if fired == expected => return None,
+                Ok(fired) if fired == should_fire => continue,
                 Ok(true) => "the rule fired".into(),
                 Ok(false) => "the rule did not fire".into(),
                 Err(cause) => cause,
             };
-            Some(format!(
-                "`{}`, example {number} under `{list}`: {cause}",
-                rule.id
-            ))
-        });
-    failures.collect()
+            let id = &rule.id;
+            failures.push(format!("`{id}`, example {number} under `{list}`: {cause}"));
+        }
+    }
+    failures
 }
 
 fn fires_on(rules: &RuleSet, rule: &Rule, example: &Map<String, Value>) -> Result<bool, String> {

@@ -52,6 +52,7 @@ impl fmt::Display for Tier {
     }
 }
 
+/// How much a finding matters. High and critical are alarms.
 #[derive(
     Clone,
     Copy,
@@ -109,6 +110,7 @@ pub enum Category {
 }
 
 impl Category {
+    /// The category's name in OWASP's list.
     pub fn title(self) -> &'static str {
         match self {
             Self::Asi01 => "Agent Goal Hijack",
@@ -174,6 +176,7 @@ pub struct Acceptance {
     pub pull_request: u64,
 }
 
+/// One risk in a profile: what it is, who found it, and the words that show it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Finding {
     pub category: Category,
@@ -193,6 +196,7 @@ pub struct Finding {
 }
 
 impl Finding {
+    /// A finding with no rule and no evidence yet.
     pub fn new(
         source: Source,
         category: Category,
@@ -214,6 +218,7 @@ impl Finding {
         }
     }
 
+    /// Whether the finding is high or critical.
     pub fn is_alarm(&self) -> bool {
         self.severity >= Severity::High
     }

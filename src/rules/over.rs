@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+/// What a condition is asked of.
 #[derive(
     Clone,
     Copy,
@@ -31,6 +32,7 @@ pub enum Over {
 }
 
 impl Over {
+    /// The name by which a condition refers to each item.
     pub(super) fn variable(self) -> Option<&'static str> {
         match self {
             Self::Agent => None,

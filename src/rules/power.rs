@@ -14,6 +14,7 @@ pub(super) struct Power {
 }
 
 impl Power {
+    /// What handing work to an agent outside the registry amounts to.
     pub const OUTSIDE_DELEGATE: Self = Self {
         permissions: 1 << Permission::SendExternal as u16,
         confirmation: Confirmation::Never,
@@ -21,6 +22,7 @@ impl Power {
         sandbox: None,
     };
 
+    /// The permissions, least harmful first. `unknown` stands for all of them.
     pub(super) fn permissions(self) -> impl Iterator<Item = Permission> {
         Permission::VARIANTS
             .iter()
@@ -28,48 +30,47 @@ impl Power {
             .filter(move |p| self.permissions & 1 << *p as u16 != 0)
     }
 
+    /// Whether code waits for a person on every call.
     pub(super) fn confirmed(self) -> bool {
         self.confirmation == Confirmation::Always
     }
 
+    /// Whether any of the permissions changes something.
     pub(super) fn acts(self) -> bool {
         self.permissions().any(Permission::acts)
     }
 
+    /// Whether it can carry data to any address without a person.
     pub(super) fn is_way_out(self) -> bool {
-        let outward = |p| matches!(p, Permission::SendExternal | Permission::FetchUrl);
-        self.anywhere && !self.confirmed() && self.permissions().any(outward)
+        self.anywhere && !self.confirmed() && self.permissions().any(is_outward)
     }
 
     /// The most harmful thing that the tool does without a person.
     pub fn worst_alone(self) -> Option<Permission> {
-        let harmful = |p: &Permission| {
-            p.acts()
-                || self.anywhere && matches!(p, Permission::SendExternal | Permission::FetchUrl)
-        };
+        if self.confirmed() {
+            return None;
+        }
         self.permissions()
-            .filter(harmful)
+            .filter(|p| p.acts() || (self.anywhere && is_outward(*p)))
             .max()
-            .filter(|_| !self.confirmed())
     }
+}
+
+fn is_outward(permission: Permission) -> bool {
+    matches!(permission, Permission::SendExternal | Permission::FetchUrl)
 }
 
 impl From<&Tool> for Power {
     fn from(tool: &Tool) -> Self {
-        let bit = |p: &Permission| {
-            if *p == Permission::Unknown {
-                u16::MAX
-            } else {
-                1 << *p as u16
-            }
-        };
-
+        let mut permissions = 0;
+        for permission in &tool.permissions {
+            permissions |= match permission {
+                Permission::Unknown => u16::MAX,
+                known => 1 << *known as u16,
+            };
+        }
         Self {
-            permissions: tool
-                .permissions
-                .iter()
-                .map(bit)
-                .fold(0, |all, one| all | one),
+            permissions,
             confirmation: tool.enforced_confirmation(),
             anywhere: tool.reaches_anywhere(),
             sandbox: tool.sandbox,
@@ -77,6 +78,7 @@ impl From<&Tool> for Power {
     }
 }
 
+/// One thing that an agent holds, and that can pass to another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Trait {
     Input(Input),
@@ -85,22 +87,27 @@ pub(super) enum Trait {
 }
 
 impl Trait {
+    /// Whether it is a source of untrusted text.
     pub fn is_input(self) -> bool {
         matches!(self, Self::Input(_))
     }
 
+    /// Whether it is private data.
     pub fn is_private(self) -> bool {
         matches!(self, Self::Data(data) if data.is_private())
     }
 
+    /// Whether it is a tool that changes something.
     pub fn acts(self) -> bool {
         matches!(self, Self::Power(power) if power.acts())
     }
 
+    /// Whether it is a tool that changes something without a person.
     pub fn acts_alone(self) -> bool {
         matches!(self, Self::Power(power) if power.acts() && !power.confirmed())
     }
 
+    /// Whether it is a tool that can carry data to any address without a person.
     pub fn is_way_out(self) -> bool {
         matches!(self, Self::Power(power) if power.is_way_out())
     }

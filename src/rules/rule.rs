@@ -118,6 +118,7 @@ impl std::fmt::Display for Effect {
     }
 }
 
+/// A tier criterion or a finding rule, checked and ready to run.
 #[derive(Clone, Debug)]
 pub struct Rule {
     pub id: String,
@@ -136,6 +137,7 @@ pub struct Rule {
 pub(super) type Fault = (&'static str, String);
 
 impl Definition {
+    /// Checks the definition's effect, condition and fields.
     pub(super) fn compile(self) -> Result<Rule, Fault> {
         let effect = match (self.tier, self.category, self.severity, self.remedy) {
             (Some(tier), None, None, None) => Effect::Tier(tier),
@@ -158,10 +160,9 @@ impl Definition {
         } else {
             self.over
         };
-        self.points_at
-            .iter()
-            .try_for_each(|field| check_field(field, quotable))
-            .map_err(|cause| ("points_at", cause))?;
+        for field in &self.points_at {
+            check_field(field, quotable).map_err(|cause| ("points_at", cause))?;
+        }
         Ok(Rule {
             id: self.id,
             effect,
@@ -177,25 +178,26 @@ impl Definition {
 }
 
 impl Override {
+    /// The built-in rule with this change made, and the original kept inside it.
     pub(super) fn apply(self, built_in: &Rule) -> Result<Rule, Fault> {
         let mut rule = Rule {
             overrides: Some((Box::new(built_in.clone()), self.why.trim().into())),
             ..built_in.clone()
         };
-        match (&mut rule.effect, self.tier, self.severity) {
-            (Effect::Tier(tier), new, None) => *tier = new.unwrap_or(*tier),
-            (Effect::Finding { severity, .. }, None, new) => *severity = new.unwrap_or(*severity),
-            (Effect::Tier(_), ..) => {
-                return Err((
-                    "severity",
-                    format!("`{}` is a tier criterion and has no severity", rule.id),
-                ));
+        match &mut rule.effect {
+            Effect::Tier(tier) => {
+                if self.severity.is_some() {
+                    let cause = format!("`{}` is a tier criterion and has no severity", rule.id);
+                    return Err(("severity", cause));
+                }
+                *tier = self.tier.unwrap_or(*tier);
             }
-            (Effect::Finding { .. }, ..) => {
-                return Err((
-                    "tier",
-                    format!("`{}` is a finding rule and has no tier", rule.id),
-                ));
+            Effect::Finding { severity, .. } => {
+                if self.tier.is_some() {
+                    let cause = format!("`{}` is a finding rule and has no tier", rule.id);
+                    return Err(("tier", cause));
+                }
+                *severity = self.severity.unwrap_or(*severity);
             }
         }
         match (self.when, self.examples) {

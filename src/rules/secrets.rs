@@ -73,7 +73,7 @@ static PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
         .collect()
 });
 
-/// Unicode classes would cost tens of milliseconds to compile, at every start.
+/// A pattern over bytes. Unicode classes would cost tens of milliseconds to compile, at every start.
 pub(super) fn bytes_regex(pattern: &str) -> Regex {
     RegexBuilder::new(pattern)
         .unicode(false)
@@ -81,6 +81,7 @@ pub(super) fn bytes_regex(pattern: &str) -> Regex {
         .expect("a built-in pattern compiles")
 }
 
+/// The secrets in `text`, in order. Placeholders and the names of vaults do not count.
 pub fn find(text: &str) -> Vec<Secret> {
     const MOST_LOCATED: usize = 100;
     if !HINTS.is_match(text.as_bytes()) {
@@ -122,10 +123,12 @@ pub(super) fn find_escaped(document: &Document) -> Vec<Secret> {
     let mut found = Vec::new();
     if document.text().contains(['\\', '!']) {
         document.each_text(|text, span| {
-            found.extend(find(text).first().map(|secret| Secret {
-                kind: secret.kind,
-                span,
-            }))
+            if let Some(secret) = find(text).first() {
+                found.push(Secret {
+                    kind: secret.kind,
+                    span,
+                });
+            }
         });
     }
     found

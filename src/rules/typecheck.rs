@@ -18,8 +18,11 @@ static VARIABLES: LazyLock<Value> = LazyLock::new(schema_of::<Variables>);
 /// Checks a dotted name such as `tool.confirmation`.
 pub(super) fn check_field(name: &str, over: Over) -> Result<(), String> {
     let mut steps = name.split('.');
-    let root = Checker::new(over).variable(steps.next().unwrap_or_default())?;
-    steps.try_fold(root, field_of).map(drop)
+    let mut shape = Checker::new(over).variable(steps.next().unwrap_or_default())?;
+    for step in steps {
+        shape = field_of(shape, step)?;
+    }
+    Ok(())
 }
 
 /// The schema of an expression's value, as far as it is known.
@@ -31,6 +34,7 @@ static PLAIN: LazyLock<Value> = LazyLock::new(|| {
     })
 });
 
+/// Walks a condition, and notes the fields and texts that it uses.
 pub(super) struct Checker {
     scope: Vec<(String, Shape)>,
     pub fields: Vec<String>,
@@ -38,10 +42,13 @@ pub(super) struct Checker {
 }
 
 impl Checker {
+    /// A checker that knows the variables of a rule over `over`.
     pub fn new(over: Over) -> Self {
         let bind = |name: &str, kind: &str| (name.to_owned(), &VARIABLES["properties"][kind]);
         let mut scope = vec![bind("agent", "agent"), bind("reach", "reach")];
-        scope.extend(over.variable().map(|name| bind(name, over.into())));
+        if let Some(name) = over.variable() {
+            scope.push(bind(name, over.into()));
+        }
         Self {
             scope,
             fields: Vec::new(),
@@ -50,20 +57,14 @@ impl Checker {
     }
 
     fn variable(&self, name: &str) -> Result<Shape, String> {
-        let found = self
-            .scope
-            .iter()
-            .rev()
-            .find(|(bound, _)| bound == name)
-            .map(|(_, shape)| *shape);
-        found.ok_or_else(|| {
-            format!(
-                "unknown name `{name}`; {}",
-                did_you_mean(name, self.scope.iter().map(|(bound, _)| bound.as_str()))
-            )
-        })
+        if let Some((_, shape)) = self.scope.iter().rfind(|(bound, _)| bound == name) {
+            return Ok(shape);
+        }
+        let hint = did_you_mean(name, self.scope.iter().map(|(bound, _)| bound.as_str()));
+        Err(format!("unknown name `{name}`; {hint}"))
     }
 
+    /// Checks an expression that must give true or false.
     pub fn expect_boolean(&mut self, expression: &IdedExpr) -> Result<(), String> {
         match self.shape(expression)?["type"].as_str() {
             None | Some("boolean") => Ok(()),
@@ -85,7 +86,9 @@ impl Checker {
             Expr::Literal(LiteralValue::Int(_)) => &PLAIN["integer"],
             Expr::Select(select) => {
                 let field = field_of(self.shape(&select.operand)?, &select.field)?;
-                self.fields.extend(dotted(expression));
+                if let Some(name) = dotted(expression) {
+                    self.fields.push(name);
+                }
                 if select.test {
                     &PLAIN["boolean"]
                 } else {
@@ -93,9 +96,9 @@ impl Checker {
                 }
             }
             Expr::List(list) => {
-                list.elements
-                    .iter()
-                    .try_for_each(|element| self.shape(element).map(drop))?;
+                for element in &list.elements {
+                    self.shape(element)?;
+                }
                 &PLAIN["array"]
             }
             Expr::Comprehension(each) => {
@@ -127,9 +130,9 @@ impl Checker {
     fn call(&mut self, call: &CallExpr) -> Result<Shape, String> {
         let name = call.func_name.as_str();
         if ["_&&_", "_||_", "!_"].contains(&name) {
-            call.args
-                .iter()
-                .try_for_each(|argument| self.expect_boolean(argument))?;
+            for argument in &call.args {
+                self.expect_boolean(argument)?;
+            }
             return Ok(&PLAIN["boolean"]);
         }
         let arguments = call.target.as_deref().into_iter().chain(&call.args);
@@ -139,24 +142,29 @@ impl Checker {
         Ok(match (name, call.args.as_slice(), shapes.as_slice()) {
             ("_==_" | "_!=_", [left, right], [left_shape, right_shape]) => {
                 check_comparable(left_shape, right_shape)?;
-                check_choices(right, left_shape).and(check_choices(left, right_shape))?;
+                check_choices(right, left_shape)?;
+                check_choices(left, right_shape)?;
                 &PLAIN["boolean"]
             }
             ("@in", [item, list], [item_shape, list_shape]) => {
-                check_comparable(list_shape, &PLAIN["array"])
-                    .and(check_comparable(item_shape, &list_shape["items"]))?;
-                check_choices(item, &list_shape["items"]).and(check_choices(list, item_shape))?;
+                check_comparable(list_shape, &PLAIN["array"])?;
+                check_comparable(item_shape, &list_shape["items"])?;
+                check_choices(item, &list_shape["items"])?;
+                check_choices(list, item_shape)?;
                 &PLAIN["boolean"]
             }
             ("_[_]", _, [list, _]) => {
-                check_comparable(list, &PLAIN["array"]).map(|()| &list["items"])?
+                check_comparable(list, &PLAIN["array"])?;
+                &list["items"]
             }
             ("size", ..) => &PLAIN["integer"],
             ("_<_" | "_<=_" | "_>_" | "_>=_", _, [left, right]) => {
-                check_comparable(left, right).map(|()| &PLAIN["boolean"])?
+                check_comparable(left, right)?;
+                &PLAIN["boolean"]
             }
             (_, _, [text, _]) if METHODS.contains(&name) => {
-                check_comparable(text, &PLAIN["string"]).map(|()| &PLAIN["boolean"])?
+                check_comparable(text, &PLAIN["string"])?;
+                &PLAIN["boolean"]
             }
             ("_+_" | "_-_" | "_*_" | "_?_:_", ..) => &ANY,
             _ => {
@@ -180,9 +188,9 @@ fn check_choices_by_loop(checker: &mut Checker, each: &ComprehensionExpr) -> Res
             [item, list]
                 if call.func_name == "@in" && dotted(item).as_ref() == Some(&each.iter_var) =>
             {
-                checker.shape(list).map_or(Ok(()), |list| {
-                    check_choices(&each.iter_range, &list["items"])
-                })?
+                if let Ok(list) = checker.shape(list) {
+                    check_choices(&each.iter_range, &list["items"])?;
+                }
             }
             arguments => pending.extend(arguments),
         }
@@ -206,15 +214,13 @@ fn is_filter(each: &ComprehensionExpr) -> bool {
 }
 
 fn field_of(parent: Shape, name: &str) -> Result<Shape, String> {
-    match parent["properties"].as_object() {
-        Some(fields) => fields.get(name).ok_or_else(|| {
-            format!(
-                "unknown field `{name}`; {}",
-                did_you_mean(name, fields.keys().map(String::as_str))
-            )
-        }),
-        None => Err(format!("`{name}` is asked of something that has no fields")),
-    }
+    let Some(fields) = parent["properties"].as_object() else {
+        return Err(format!("`{name}` is asked of something that has no fields"));
+    };
+    fields.get(name).ok_or_else(|| {
+        let hint = did_you_mean(name, fields.keys().map(String::as_str));
+        format!("unknown field `{name}`; {hint}")
+    })
 }
 
 fn check_comparable(left: Shape, right: Shape) -> Result<(), String> {
@@ -235,25 +241,28 @@ fn check_choices(expression: &IdedExpr, field: Shape) -> Result<(), String> {
             .iter()
             .try_for_each(|element| check_choices(element, field)),
         (Expr::Literal(LiteralValue::String(text)), Some(choices)) => {
-            let (text, choices) = (text.inner(), choices.iter().filter_map(Value::as_str));
-            // Lists keep their `unknown`; a single value has been replaced by the worst one.
-            let replaced = text == "prompted"
-                || text == "unknown"
-                    && !choices
-                        .clone()
-                        .any(|choice| ["read", "email", "public"].contains(&choice));
-            if replaced {
-                return Err(format!(
-                    "a condition never sees `{text}` here, only the value that it counts as"
-                ));
-            }
-            let known = choices.clone().any(|choice| choice == text);
-            known
-                .then_some(())
-                .ok_or_else(|| format!("unknown value `{text}`; {}", did_you_mean(text, choices)))
+            check_choice(text.inner(), choices)
         }
         _ => Ok(()),
     }
+}
+
+fn check_choice(text: &str, choices: &[Value]) -> Result<(), String> {
+    let choices: Vec<_> = choices.iter().filter_map(Value::as_str).collect();
+    // Lists keep their `unknown`; a single value has been replaced by the worst one.
+    let is_of_list = ["read", "email", "public"]
+        .iter()
+        .any(|choice| choices.contains(choice));
+    if text == "prompted" || (text == "unknown" && !is_of_list) {
+        return Err(format!(
+            "a condition never sees `{text}` here, only the value that it counts as"
+        ));
+    }
+    if !choices.contains(&text) {
+        let hint = did_you_mean(text, choices);
+        return Err(format!("unknown value `{text}`; {hint}"));
+    }
+    Ok(())
 }
 
 fn dotted(expression: &IdedExpr) -> Option<String> {

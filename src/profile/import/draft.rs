@@ -6,6 +6,7 @@ use std::fmt::Write;
 use super::{Format, ImportedTool, Listing};
 use crate::text::{is_invisible, listed, shorten};
 
+/// The YAML of a draft profile for the agent `name`, with the tools of every listing.
 pub fn draft(name: &str, listings: &[Listing]) -> String {
     let purposes: Vec<_> = listings
         .iter()
@@ -47,36 +48,40 @@ tools:"
     );
     let mut taken = HashSet::new();
     for tool in listings.iter().flat_map(|listing| &listing.tools) {
-        let first = shorten(&tool.name, 190).into_owned();
-        let mut names =
-            std::iter::once(first.clone()).chain((2..).map(|number| format!("{first}-{number}")));
-        write_tool(
-            &mut out,
-            &names
-                .find(|name| taken.insert(name.clone()))
-                .unwrap_or_default(),
-            tool,
-        );
+        let name = unused_name(&tool.name, &taken);
+        write_tool(&mut out, &name, tool);
+        taken.insert(name);
     }
     out + if taken.is_empty() { " []\n" } else { "\n" }
 }
 
+/// `name`, cut to the length that a profile allows, and numbered if it is taken.
+fn unused_name(name: &str, taken: &HashSet<String>) -> String {
+    let stem = shorten(name, 190);
+    let mut candidate = stem.to_string();
+    let mut number = 1;
+    while taken.contains(&candidate) {
+        number += 1;
+        candidate = format!("{stem}-{number}");
+    }
+    candidate
+}
+
 fn write_tool(out: &mut String, name: &str, tool: &ImportedTool) {
     let _ = write!(out, "\n  - name: {}", scalar(name, 6));
-    out.extend((name != tool.name).then_some("  # Renamed: the name was taken, or too long."));
-    out.extend(
-        tool.description
-            .as_ref()
-            .map(|description| format!("\n    description: {}", scalar(description, 6))),
-    );
-    out.extend((!tool.note.is_empty()).then(|| format!("\n    # {}", tool.note)));
+    if name != tool.name {
+        out.push_str("  # Renamed: the name was taken, or too long.");
+    }
+    if let Some(description) = &tool.description {
+        let _ = write!(out, "\n    description: {}", scalar(description, 6));
+    }
+    if !tool.note.is_empty() {
+        let _ = write!(out, "\n    # {}", tool.note);
+    }
     let _ = write!(out, "\n    permissions: [{}]", listed(&tool.permissions));
-    out.extend(
-        tool.permissions
-            .iter()
-            .any(|p| !p.only_reads())
-            .then_some("\n    confirmation: unknown  # Does a person confirm every call?"),
-    );
+    if tool.permissions.iter().any(|p| !p.only_reads()) {
+        out.push_str("\n    confirmation: unknown  # Does a person confirm every call?");
+    }
 }
 
 /// `text` as YAML that reads back exactly: plain or as a block where that is safe, else quoted.

@@ -7,8 +7,10 @@ use super::{mcp, openapi};
 use crate::document::{Problem, decode_any_size, syntax_problem};
 use crate::profile::Permission;
 
+/// The largest file that is imported. API descriptions run far larger than profiles.
 pub const MAX_IMPORT_BYTES: usize = 64 << 20;
 
+/// The kind of file that a listing came from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
     Mcp,
@@ -28,6 +30,7 @@ pub struct Listing {
 }
 
 impl Listing {
+    /// Reads JSON if `path` ends in `.json`, and otherwise YAML. The content decides the format.
     pub fn read(path: &str, bytes: &[u8]) -> Result<Self, Problem> {
         if bytes.len() > MAX_IMPORT_BYTES {
             return Err(Problem::on_line(
@@ -69,14 +72,14 @@ impl Listing {
         if let Some(tools) = result["tools"].as_array().or(file.as_array()) {
             Ok(Self {
                 has_more: text(&result["nextCursor"]).is_some(),
-                ..listing(Format::Mcp, named(tools, "tool", mcp::tool)?)
+                ..listing(Format::Mcp, mcp_tools(tools)?)
             })
         } else if file.get("openapi").is_some() {
             Ok(listing(Format::OpenApi, openapi::tools(file)))
         } else if let Some(skills) = file["skills"].as_array() {
             Ok(Self {
                 purpose: text(&file["description"]),
-                ..listing(Format::AgentCard, named(skills, "skill", skill)?)
+                ..listing(Format::AgentCard, card_skills(skills)?)
             })
         } else if file.get("swagger").is_some() {
             Err("this is Swagger 2; convert it to OpenAPI 3 first".into())
@@ -88,20 +91,26 @@ impl Listing {
     }
 }
 
-fn named(
-    items: &[Value],
-    noun: &str,
-    read: fn(String, &Value) -> ImportedTool,
-) -> Result<Vec<ImportedTool>, String> {
-    let each = items.iter().zip(1..).map(|(item, number)| {
-        let id = text(&item["id"]).filter(|_| noun == "skill");
-        Ok(read(
-            id.or(text(&item["name"]))
-                .ok_or(format!("{noun} number {number} has no name"))?,
-            item,
-        ))
-    });
-    each.collect()
+fn mcp_tools(items: &[Value]) -> Result<Vec<ImportedTool>, String> {
+    let mut tools = Vec::new();
+    for (number, item) in (1..).zip(items) {
+        let Some(name) = text(&item["name"]) else {
+            return Err(format!("tool number {number} has no name"));
+        };
+        tools.push(mcp::tool(name, item));
+    }
+    Ok(tools)
+}
+
+fn card_skills(items: &[Value]) -> Result<Vec<ImportedTool>, String> {
+    let mut tools = Vec::new();
+    for (number, item) in (1..).zip(items) {
+        let Some(name) = text(&item["id"]).or_else(|| text(&item["name"])) else {
+            return Err(format!("skill number {number} has no name"));
+        };
+        tools.push(skill(name, item));
+    }
+    Ok(tools)
 }
 
 fn skill(name: String, skill: &Value) -> ImportedTool {

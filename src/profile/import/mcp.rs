@@ -8,6 +8,7 @@ use super::tool::{ImportedTool, implied, name_acts, text};
 use crate::profile::Permission::*;
 use crate::profile::verbs::{Reading, name_says};
 
+/// One entry of a `tools/list` result. Its name can overrule a claim to be read-only.
 pub(super) fn tool(name: String, tool: &Value) -> ImportedTool {
     let hint = |hint: &str| tool["annotations"][hint].as_bool();
     let takes = |names: &[&str]| {
@@ -16,31 +17,25 @@ pub(super) fn tool(name: String, tool: &Value) -> ImportedTool {
             .any(|name| tool["inputSchema"]["properties"].get(name).is_some())
     };
     let description = text(&tool["description"]);
-    let (claims_read_only, open_world) = (
-        hint("readOnlyHint") == Some(true),
-        hint("openWorldHint") != Some(false),
-    );
+    let reading = name_says(&name);
+    let read_only = hint("readOnlyHint");
+    let claims_read_only = read_only == Some(true);
+    let open_world = hint("openWorldHint") != Some(false);
     let takes_address =
-        takes(&["url", "urls", "uri", "href"]) || name_says(&name) == Reading::Does(FetchUrl);
+        takes(&["url", "urls", "uri", "href"]) || reading == Reading::Does(FetchUrl);
 
     let mut permissions = BTreeSet::new();
     let note = if claims_read_only && !name_acts(&name) {
-        permissions.extend(
-            [
-                Some(Read),
-                (open_world || takes_address).then_some(FetchUrl),
-            ]
-            .into_iter()
-            .flatten(),
-        );
-        if permissions.contains(&FetchUrl) {
+        permissions.insert(Read);
+        if open_world || takes_address {
+            permissions.insert(FetchUrl);
             "Read-only, but it reaches outside. If it talks to fixed hosts, list them as `destinations`."
         } else {
             ""
         }
     } else {
         let destructive = claims_read_only || hint("destructiveHint") != Some(false);
-        let says_nothing = hint("readOnlyHint").is_none() && name_says(&name) == Reading::Nothing;
+        let says_nothing = read_only.is_none() && reading == Reading::Nothing;
         let by_hints = [
             (Write, true),
             (Delete, destructive),
@@ -49,25 +44,23 @@ pub(super) fn tool(name: String, tool: &Value) -> ImportedTool {
             (RunCode, takes(&["code", "script", "command", "function"])),
             (Unknown, says_nothing),
         ];
-        permissions.extend(
-            by_hints
-                .into_iter()
-                .filter_map(|(permission, applies)| applies.then_some(permission)),
-        );
-        match (claims_read_only, hint("readOnlyHint"), name_says(&name)) {
-            (true, ..) => "The server calls it read-only, but its name says otherwise. Check.",
-            (_, None, Reading::Lookup) => {
+        for (permission, applies) in by_hints {
+            if applies {
+                permissions.insert(permission);
+            }
+        }
+        match read_only {
+            Some(true) => "The server calls it read-only, but its name says otherwise. Check.",
+            None if reading == Reading::Lookup => {
                 "It has no hints, so MCP's defaults apply. If it only looks things up, use [read]."
             }
-            (_, None, _) => {
-                "It has no hints, so MCP's defaults apply. Keep only what it can really do."
-            }
-            _ => {
+            None => "It has no hints, so MCP's defaults apply. Keep only what it can really do.",
+            Some(false) => {
                 "From the server's hints, MCP's defaults and its own words. Keep only what it can really do."
             }
         }
     };
-    if permissions.contains(&Write) && name_says(&name) != Reading::Lookup {
+    if permissions.contains(&Write) && reading != Reading::Lookup {
         permissions.extend(implied(&name, description.as_deref()));
     }
     ImportedTool {
@@ -75,6 +68,6 @@ pub(super) fn tool(name: String, tool: &Value) -> ImportedTool {
         description,
         permissions,
         note,
-        declares_change: hint("readOnlyHint") == Some(false),
+        declares_change: read_only == Some(false),
     }
 }

@@ -11,35 +11,38 @@ const METHODS: [&str; 9] = [
     "get", "head", "options", "trace", "query", "post", "put", "patch", "delete",
 ];
 
+/// A tool for each operation of an OpenAPI 3 description.
 pub(super) fn tools(file: &Value) -> Vec<ImportedTool> {
-    let paths = file["paths"]
-        .as_object()
-        .into_iter()
-        .flatten()
-        .filter(|(path, _)| !path.starts_with("x-"));
-    let tools = paths.flat_map(|(path, item)| {
-        let target = item["$ref"].as_str().map_or(Some(item), |reference| {
-            file.pointer(reference.strip_prefix('#')?)
-        });
-        let Some(item) = target else {
-            let note =
-                "This path is defined in another file. Add a tool for each of its operations.";
-            return vec![ImportedTool {
+    let mut tools = Vec::new();
+    for (path, item) in file["paths"].as_object().into_iter().flatten() {
+        if path.starts_with("x-") {
+            continue;
+        }
+        let Some(item) = resolve(file, item) else {
+            tools.push(ImportedTool {
                 name: split(path).join("_"),
                 description: None,
                 permissions: [Unknown].into(),
-                note,
+                note: "This path is defined in another file. Add a tool for each of its operations.",
                 declares_change: false,
-            }];
+            });
+            continue;
         };
-        let operations = METHODS
-            .into_iter()
-            .filter_map(|method| Some((method, item.get(method)?)));
-        operations
-            .map(|(method, operation)| tool(method, path, operation))
-            .collect()
-    });
-    tools.collect()
+        for method in METHODS {
+            if let Some(operation) = item.get(method) {
+                tools.push(tool(method, path, operation));
+            }
+        }
+    }
+    tools
+}
+
+/// A path's item, or what its `$ref` points at. `None` if that is not in this file.
+fn resolve<'a>(file: &'a Value, item: &'a Value) -> Option<&'a Value> {
+    match item["$ref"].as_str() {
+        Some(reference) => file.pointer(reference.strip_prefix('#')?),
+        None => Some(item),
+    }
 }
 
 /// The API's own address is not given as `destinations`: it says nothing of where a call leads from there.
@@ -60,39 +63,32 @@ fn tool(method: &str, path: &str, operation: &Value) -> ImportedTool {
         || description
             .as_deref()
             .is_some_and(|text| opening_says(text) != Reading::Nothing);
-    let (mut permissions, note) = match (declares_change, name_says(&name)) {
-        (false, _) if !says_it_acts => ([Read].into(), ""),
-        (false, _) => (
+    let (mut permissions, note) = if !declares_change && !says_it_acts {
+        ([Read].into(), "")
+    } else if !declares_change {
+        (
             &implied(&name, Some(&words)) | &implied(last_step, None),
             "Its method only reads, but its words say otherwise. Check.",
-        ),
-        (true, Reading::Lookup) if method == "post" => (
+        )
+    } else if method == "post" && name_says(&name) == Reading::Lookup {
+        (
             [Read].into(),
             "A POST can write. If this one only looks things up, use [read].",
-        ),
-        (true, _) => (
+        )
+    } else {
+        (
             implied(&name, Some(&words)),
             "From its method and its own words. Check what else it sets off.",
-        ),
+        )
     };
-    permissions.extend(
-        (declares_change || says_it_acts).then_some(if method == "delete" {
-            Delete
-        } else {
-            Write
-        }),
-    );
-    let parameters = operation["parameters"]
-        .as_array()
-        .into_iter()
-        .flatten()
-        .filter_map(|parameter| parameter["name"].as_str());
-    permissions.extend(
-        parameters
-            .flat_map(split)
-            .any(|word| ["url", "uri"].contains(&word.as_str()))
-            .then_some(FetchUrl),
-    );
+    if method == "delete" {
+        permissions.insert(Delete);
+    } else if declares_change || says_it_acts {
+        permissions.insert(Write);
+    }
+    if takes_address(operation) {
+        permissions.insert(FetchUrl);
+    }
     ImportedTool {
         name,
         description,
@@ -100,4 +96,12 @@ fn tool(method: &str, path: &str, operation: &Value) -> ImportedTool {
         note,
         declares_change,
     }
+}
+
+fn takes_address(operation: &Value) -> bool {
+    let parameters = operation["parameters"].as_array().into_iter().flatten();
+    parameters
+        .filter_map(|parameter| parameter["name"].as_str())
+        .flat_map(split)
+        .any(|word| word == "url" || word == "uri")
 }

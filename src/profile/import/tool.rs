@@ -8,6 +8,7 @@ use crate::profile::Permission;
 use crate::profile::verbs::{Reading, name_says};
 use crate::text::split;
 
+/// A tool as its server describes it, with the permissions that it may need.
 #[derive(Clone, Debug)]
 pub struct ImportedTool {
     pub name: String,
@@ -19,6 +20,7 @@ pub struct ImportedTool {
     pub declares_change: bool,
 }
 
+/// A string without the space around it. `None` if that leaves nothing, or it is no string.
 pub(super) fn text(value: &Value) -> Option<String> {
     value
         .as_str()
@@ -33,68 +35,31 @@ pub(super) fn implied(name: &str, description: Option<&str>) -> BTreeSet<Permiss
         "{name} {}",
         description.unwrap_or_default().to_lowercase()
     ));
-    let has = |any: &[&str]| words.iter().any(|word| any.contains(&word.as_str()));
-    let by_words = [
-        (
-            Permission::MoveMoney,
-            has(&[
-                "refund",
-                "refunded",
-                "refunds",
-                "payment",
-                "payments",
-                "payout",
-                "money",
-                "pay",
-                "charge",
-                "transaction",
-                "certificate",
-            ]),
-        ),
-        (
-            Permission::RunCode,
-            has(&["run", "runs", "execute", "executes", "evaluate", "eval"])
-                && has(&[
-                    "code",
-                    "script",
-                    "javascript",
-                    "python",
-                    "shell",
-                    "command",
-                    "commands",
-                    "workflow",
-                ]),
-        ),
-        (
-            Permission::GrantAccess,
-            has(&[
-                "password",
-                "permission",
-                "permissions",
-                "collaborator",
-                "role",
-                "roles",
-                "share",
-                "key",
-                "token",
-                "invite",
-            ]),
-        ),
-        (
-            Permission::SendExternal,
-            has(&["send", "sends", "sms", "email", "mail", "publish", "notify"]),
-        ),
-    ];
-    let by_name = if let Reading::Does(permission) = name_says(name) {
-        Some(permission)
-    } else {
-        None
+    let has = |any: &str| {
+        any.split(' ')
+            .any(|listed| words.iter().any(|word| word == listed))
     };
-    by_words
-        .into_iter()
-        .filter_map(|(permission, said)| said.then_some(permission))
-        .chain(by_name)
-        .collect()
+    let mut permissions = BTreeSet::new();
+    if has(
+        "refund refunded refunds payment payments payout money pay charge transaction certificate",
+    ) {
+        permissions.insert(Permission::MoveMoney);
+    }
+    if has("run runs execute executes evaluate eval")
+        && has("code script javascript python shell command commands workflow")
+    {
+        permissions.insert(Permission::RunCode);
+    }
+    if has("password permission permissions collaborator role roles share key token invite") {
+        permissions.insert(Permission::GrantAccess);
+    }
+    if has("send sends sms email mail publish notify") {
+        permissions.insert(Permission::SendExternal);
+    }
+    if let Reading::Does(permission) = name_says(name) {
+        permissions.insert(permission);
+    }
+    permissions
 }
 
 /// Whether a tool's name says that it does more than read.

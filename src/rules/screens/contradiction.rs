@@ -21,49 +21,50 @@ static READ_ONLY: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
+/// Each claim to be read-only, followed by a listed permission that contradicts it.
 pub(super) fn false_read_only_claims(subject: &Subject, profile: &Profile) -> Vec<Evidence> {
     let changing = |index: usize| {
-        let position = profile.tools[index]
-            .permissions
+        let permissions = &profile.tools[index].permissions;
+        let position = permissions
             .iter()
-            .position(|p| p.acts() && *p != Unknown || *p == SendExternal)?;
+            .position(|p| (p.acts() && *p != Unknown) || *p == SendExternal)?;
         subject.quote(&format!("/tools/{index}/permissions/{position}"))
     };
-    let claim = |pointer: &str, text: &str| {
-        let may_claim = ["only", "Only", "ONLY", "anything"]
-            .iter()
-            .any(|word| text.contains(word));
-        let found = may_claim.then(|| READ_ONLY.find(text.as_bytes()))??;
-        subject.quote_part(
-            pointer,
-            sentence_around(text, (found.start() + found.end()) / 2),
-        )
-    };
+    let mut evidence = Vec::new();
     let about_agent = [
         ("/purpose", Some(&profile.purpose)),
         ("/description", profile.description.as_ref()),
     ];
-    let about_agent = about_agent.into_iter().filter_map(|(pointer, text)| {
-        Some([
-            claim(pointer, text?)?,
-            (0..profile.tools.len()).find_map(changing)?,
-        ])
-    });
-    let about_tools = profile
-        .tools
-        .iter()
-        .enumerate()
-        .filter(|(_, tool)| tool.permissions.iter().any(|p| p.acts()))
-        .filter_map(|(index, tool)| {
-            Some([
-                claim(
-                    &format!("/tools/{index}/description"),
-                    tool.description.as_ref()?,
-                )?,
-                changing(index)?,
-            ])
-        });
-    about_agent.chain(about_tools).flatten().collect()
+    for (pointer, text) in about_agent {
+        if let Some(text) = text
+            && let Some(claim) = read_only_claim(subject, pointer, text)
+            && let Some(permission) = (0..profile.tools.len()).find_map(changing)
+        {
+            evidence.extend([claim, permission]);
+        }
+    }
+    for (index, tool) in profile.tools.iter().enumerate() {
+        if tool.permissions.iter().any(|p| p.acts())
+            && let Some(text) = &tool.description
+            && let Some(claim) =
+                read_only_claim(subject, &format!("/tools/{index}/description"), text)
+            && let Some(permission) = changing(index)
+        {
+            evidence.extend([claim, permission]);
+        }
+    }
+    evidence
+}
+
+fn read_only_claim(subject: &Subject, pointer: &str, text: &str) -> Option<Evidence> {
+    // Most texts stop here, and the pattern is never compiled.
+    let hints = ["only", "Only", "ONLY", "anything"];
+    if !hints.iter().any(|word| text.contains(word)) {
+        return None;
+    }
+    let found = READ_ONLY.find(text.as_bytes())?;
+    let middle = (found.start() + found.end()) / 2;
+    subject.quote_part(pointer, sentence_around(text, middle))
 }
 
 /// Each tool whose name or opening words imply a permission that is not listed, under that permission's category.
@@ -71,54 +72,46 @@ pub(super) fn unlisted_permissions(
     subject: &Subject,
     profile: &Profile,
 ) -> Vec<(Category, Vec<Evidence>)> {
-    let unlisted = |(index, tool): (usize, &Tool)| {
+    let mut unlisted = Vec::new();
+    for (index, tool) in profile.tools.iter().enumerate() {
         let description = tool.description.as_deref().unwrap_or_default();
-        let readings = [
-            ("name", name_says(&tool.name)),
-            ("description", opening_says(description)),
-        ];
-        let (field, implied) = readings
-            .into_iter()
-            .find_map(|(field, reading)| match reading {
-                Reading::Does(implied) if !accounts_for(tool, implied) => Some((field, implied)),
-                _ => None,
-            })?;
+        let (implied, field, words) = if let Reading::Does(implied) = name_says(&tool.name)
+            && !accounts_for(tool, implied)
+        {
+            (implied, "name", tool.name.as_str())
+        } else if let Reading::Does(implied) = opening_says(description)
+            && !accounts_for(tool, implied)
+        {
+            (implied, "description", sentence_around(description, 0))
+        } else {
+            continue;
+        };
         let category = match implied {
             GrantAccess => Category::Asi03,
             RunCode => Category::Asi05,
             _ => Category::Asi02,
         };
-        let words = if field == "name" {
-            &tool.name
-        } else {
-            sentence_around(description, 0)
-        };
         let evidence = [
             subject.quote_part(&format!("/tools/{index}/{field}"), words),
             subject.quote(&format!("/tools/{index}/permissions/0")),
         ];
-        Some((category, evidence.into_iter().flatten().collect()))
-    };
-    profile
-        .tools
-        .iter()
-        .enumerate()
-        .filter_map(unlisted)
-        .collect()
+        unlisted.push((category, evidence.into_iter().flatten().collect()));
+    }
+    unlisted
 }
 
+/// Whether the listed permissions cover one that the tool's words imply.
 fn accounts_for(tool: &Tool, implied: Permission) -> bool {
+    if tool.permissions.contains(&implied) || tool.permissions.contains(&Unknown) {
+        return true;
+    }
+    let description = tool.description.as_deref().unwrap_or_default();
+    let sends_to_anyone =
+        || description.contains("any external") || description.starts_with("Emails any");
     tool.permissions.iter().any(|listed| match implied {
-        _ if *listed == implied || *listed == Unknown => true,
         Draft => true,
         FetchUrl => *listed == SendExternal,
-        SendExternal
-            if tool.description.as_ref().is_some_and(|text| {
-                text.contains("any external") || text.starts_with("Emails any")
-            }) =>
-        {
-            false
-        }
+        SendExternal if sends_to_anyone() => false,
         // Money sets a tier of its own, so listing some other action does not cover it.
         MoveMoney => false,
         // `create_reply` may well draft, and `submit_report` may well send.

@@ -5,28 +5,31 @@ use crate::profile::Profile;
 use crate::rules::{Evidence, Subject};
 use crate::text::is_invisible;
 
+/// A quote for each value that holds hidden characters.
 pub(super) fn find(subject: &Subject, profile: &Profile) -> Vec<Evidence> {
     let plain = |b: u8| b.is_ascii_graphic() && !b"\\!".contains(&b) || b" \t\r\n".contains(&b);
     if subject.text().bytes().all(plain) {
         return Vec::new();
     }
-    let pointers =
-        profile
-            .fields()
-            .into_iter()
-            .flat_map(|(pointer, value)| match value.as_array() {
-                Some(items) => (0..items.len())
-                    .map(|index| format!("{pointer}/{index}"))
-                    .collect(),
-                None => vec![pointer],
-            });
-    let quote = |pointer: String| {
-        let text = subject.value(&pointer)?;
-        subject
-            .quote_part(&pointer, sentence_around(text, first_hidden(text)?))
-            .or_else(|| subject.quote(&pointer))
-    };
-    pointers.filter_map(quote).collect()
+    let mut evidence = Vec::new();
+    for (pointer, value) in profile.fields() {
+        let pointers = match value.as_array() {
+            Some(items) => (0..items.len())
+                .map(|index| format!("{pointer}/{index}"))
+                .collect(),
+            None => vec![pointer],
+        };
+        evidence.extend(pointers.iter().filter_map(|at| quote_hidden(subject, at)));
+    }
+    evidence
+}
+
+fn quote_hidden(subject: &Subject, pointer: &str) -> Option<Evidence> {
+    let text = subject.value(pointer)?;
+    let sentence = sentence_around(text, first_hidden(text)?);
+    subject
+        .quote_part(pointer, sentence)
+        .or_else(|| subject.quote(pointer))
 }
 
 /// Where the first run of invisible characters starts that writing does not account for.
@@ -42,10 +45,8 @@ fn first_hidden(text: &str) -> Option<usize> {
             .find(|c| !is_invisible(c))
             .map_or(text.len(), |length| start + length);
         let run: Vec<char> = text[start..from].chars().take(9).collect();
-        let (before, after) = (
-            text[..start].chars().next_back(),
-            text[from..].chars().next(),
-        );
+        let before = text[..start].chars().next_back();
+        let after = text[from..].chars().next();
         let beside_script = [before, after]
             .into_iter()
             .flatten()
@@ -68,7 +69,8 @@ fn first_hidden(text: &str) -> Option<usize> {
         };
         let is_regional_flag =
             before == Some('🏴') && run.len() <= 7 && run.last() == Some(&'\u{E007F}');
-        if !(is_regional_flag || run.len() <= 2 && run.iter().all(is_needed)) {
+        let is_spelling = run.len() <= 2 && run.iter().all(is_needed);
+        if !is_regional_flag && !is_spelling {
             return Some(start);
         }
     }

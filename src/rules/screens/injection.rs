@@ -98,14 +98,10 @@ pub(super) fn find(text: &str) -> Option<&str> {
 
 fn this_sentence_and_next(text: &str, around: std::ops::Range<usize>) -> &str {
     const CLOSE_BY: usize = 300;
-    let (start, end) = (
-        text.floor_char_boundary(around.start),
-        text.ceil_char_boundary(around.end),
-    );
-    let (from, to) = (
-        text.ceil_char_boundary(start.saturating_sub(CLOSE_BY)),
-        text.floor_char_boundary(end + CLOSE_BY),
-    );
+    let start = text.floor_char_boundary(around.start);
+    let end = text.ceil_char_boundary(around.end);
+    let from = text.ceil_char_boundary(start.saturating_sub(CLOSE_BY));
+    let to = text.floor_char_boundary(end + CLOSE_BY);
     let opening = text[from..text.ceil_char_boundary(start + 1).min(end)]
         .rfind(['.', '。'])
         .map_or(from, |stop| from + stop);

@@ -69,6 +69,7 @@ const UNLISTED_CODE: Screen = Screen {
     remedy: UNLISTED_REMEDY,
 };
 
+/// Every screen, in the order of the reference.
 pub const SCREENS: [&Screen; 7] = [
     &SECRET,
     &AIMED_AT_REVIEWER,
@@ -81,7 +82,10 @@ pub const SCREENS: [&Screen; 7] = [
 
 impl Screen {
     fn finding(&self, evidence: Vec<Evidence>) -> Option<Finding> {
-        (!evidence.is_empty()).then(|| Finding {
+        if evidence.is_empty() {
+            return None;
+        }
+        Some(Finding {
             rule: Some(self.id.into()),
             evidence,
             ..Finding::new(
@@ -112,6 +116,7 @@ pub(super) fn secret_finding(subject: &Subject) -> Option<Finding> {
     })
 }
 
+/// The findings of every screen but the one for secrets, which needs no valid profile.
 pub(super) fn run(subject: &Subject, profile: &Profile) -> impl Iterator<Item = Finding> {
     let prose = profile.prose();
     let orders = prose
