@@ -10,6 +10,7 @@ use secrecy::SecretString;
 use crate::git::{Remote, Repo};
 use crate::github::{Connection, DEFAULT_API_URL, Repository, RepositoryInfo};
 
+/// The clone's repository on GitHub, as the person at the terminal.
 pub(super) struct Access {
     pub repository: Repository,
     token: SecretString,
@@ -23,23 +24,15 @@ fn variable(name: &str) -> Option<String> {
 }
 
 impl Access {
+    /// Finds the API, the token and the repository from the environment and from `origin`.
     pub fn of(repo: &Repo) -> Result<Self> {
         let origin = repo
             .origin_url()
             .context("this clone has no remote named `origin`")?;
         let api_url = variable("GITHUB_API_URL");
-        let host = origin
-            .rsplit("://")
-            .next()
-            .and_then(|address| address.split('/').next()?.rsplit('@').next())
-            .unwrap_or_default();
         // Otherwise a token for a company's own server would be sent to GitHub.com.
-        let is_public = host
-            .split([':', '-'])
-            .next()
-            .is_some_and(|host| ["github.com", "ssh.github.com"].contains(&host));
         ensure!(
-            api_url.is_some() || is_public,
+            api_url.is_some() || is_on_github_com(&origin),
             "`origin` is not on GitHub.com; set GITHUB_API_URL, such as https://HOST/api/v3"
         );
         let api_url = api_url.unwrap_or(DEFAULT_API_URL.into());
@@ -67,6 +60,7 @@ impl Access {
         })
     }
 
+    /// The repository as a git remote, with the person's token.
     pub fn remote(&self, info: &RepositoryInfo) -> Remote {
         Remote {
             url: info.clone_url.clone(),
@@ -76,12 +70,23 @@ impl Access {
     }
 }
 
+fn is_on_github_com(origin: &str) -> bool {
+    let address = origin.rsplit("://").next().unwrap_or_default();
+    let authority = address.split('/').next().unwrap_or_default();
+    let host = authority.rsplit('@').next().unwrap_or_default();
+    // A colon starts a port or a path, and a hyphen an SSH alias such as `github.com-work`.
+    let host = host.split([':', '-']).next().unwrap_or_default();
+    ["github.com", "ssh.github.com"].contains(&host)
+}
+
+/// The `owner/name` at the end of a remote's address.
 pub(super) fn repository_name(origin: &str) -> Option<String> {
     let mut steps = origin
         .trim_end_matches('/')
         .trim_end_matches(".git")
         .rsplit(['/', ':']);
-    let (name, owner) = (steps.next()?, steps.next()?);
+    let name = steps.next()?;
+    let owner = steps.next()?;
     Some(format!("{owner}/{name}"))
 }
 
@@ -94,7 +99,9 @@ fn token_from_gh(api_url: &str) -> Option<String> {
     let output = Command::new("gh")
         .args(["auth", "token", "--hostname", &host])
         .output()
-        .ok()
-        .filter(|output| output.status.success())?;
+        .ok()?;
+    if !output.status.success() {
+        return None;
+    }
     Some(String::from_utf8(output.stdout).ok()?.trim().into())
 }

@@ -1,6 +1,6 @@
 //! The operator's file, composed of each module's settings. It is never looked for in a checkout.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use schemars::JsonSchema;
@@ -24,6 +24,7 @@ pub struct Config {
 }
 
 impl Config {
+    /// Reads the file at `path`. With no path, there are no models and no App.
     pub fn load(path: Option<&Path>) -> Result<Self> {
         let Some(path) = path.filter(|path| !path.as_os_str().is_empty()) else {
             return Ok(Self::default());
@@ -35,37 +36,34 @@ impl Config {
         Ok(config)
     }
 
+    /// Makes each relative path start from the configuration's own folder.
     fn anchor_paths(&mut self, folder: &Path) {
-        let roles = self
-            .models
-            .iter_mut()
-            .flat_map(|models| [&mut models.reviewer, &mut models.checker]);
-        let model_keys = roles
-            .flat_map(|role| std::iter::once(&mut role.endpoint).chain(&mut role.fallback))
-            .flat_map(|endpoint| &mut endpoint.key_file);
-        let app_secrets = self
-            .github
-            .iter_mut()
-            .flat_map(|github| {
-                [
-                    &mut github.private_key.file,
-                    &mut github.webhook_secret.file,
-                ]
-            })
-            .flatten();
-        let service = self.service.iter_mut().flat_map(|service| {
-            service
-                .repositories
-                .iter_mut()
-                .flat_map(|listed| &mut listed.log_key.file)
-                .chain([&mut service.data_dir])
-        });
-        model_keys
-            .chain(app_secrets)
-            .chain(service)
-            .for_each(|path| *path = folder.join(&*path));
+        let anchor = |path: Option<&mut PathBuf>| {
+            if let Some(path) = path {
+                *path = folder.join(&*path);
+            }
+        };
+        if let Some(models) = &mut self.models {
+            for role in [&mut models.reviewer, &mut models.checker] {
+                anchor(role.endpoint.key_file.as_mut());
+                if let Some(fallback) = &mut role.fallback {
+                    anchor(fallback.key_file.as_mut());
+                }
+            }
+        }
+        if let Some(github) = &mut self.github {
+            anchor(github.private_key.file.as_mut());
+            anchor(github.webhook_secret.file.as_mut());
+        }
+        if let Some(service) = &mut self.service {
+            for repository in &mut service.repositories {
+                anchor(repository.log_key.file.as_mut());
+            }
+            anchor(Some(&mut service.data_dir));
+        }
     }
 
+    /// The engine for the configured models, if there are any.
     pub fn engine(&self) -> Result<Option<Engine>> {
         self.models
             .as_ref()
@@ -73,6 +71,7 @@ impl Config {
             .transpose()
     }
 
+    /// The two sections that the service cannot run without.
     pub(super) fn serving(&self) -> Result<(&GitHubSettings, &ServiceSettings)> {
         let missing = |section: &str| {
             format!(

@@ -1,6 +1,8 @@
+//! `countersign enroll`: lists a key in the registry.
+
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 
 use super::access::Access;
@@ -31,15 +33,14 @@ pub(super) struct Enroll {
 }
 
 impl Enroll {
+    /// Adds each key that is not listed yet, in the working tree.
     pub async fn run(self) -> Result<Exit> {
         let root = registry::enclosing(Path::new("."))
             .context("this is not a registry; run `countersign init` first")?;
-        let (principal, namespace) = self
-            .login
-            .as_deref()
-            .map_or((LOG_PRINCIPAL, Namespace::Git), |login| {
-                (login.trim_start_matches('@'), Namespace::Countersign)
-            });
+        let (principal, namespace) = match &self.login {
+            Some(login) => (login.trim_start_matches('@'), Namespace::Countersign),
+            None => (LOG_PRINCIPAL, Namespace::Git),
+        };
         ensure!(
             self.log || is_login(principal),
             "`{principal}` is not a GitHub login"
@@ -68,11 +69,9 @@ async fn signing_keys(root: &Path, login: &str) -> Result<Vec<PublicKey>> {
     struct Listed {
         key: String,
     }
-    let listed: Vec<Listed> = Access::of(&Repo::discover(root)?)?
-        .repository
-        .api
-        .list(&format!("/users/{login}/ssh_signing_keys"))
-        .await?;
+    let access = Access::of(&Repo::discover(root)?)?;
+    let route = format!("/users/{login}/ssh_signing_keys");
+    let listed: Vec<Listed> = access.repository.api.list(&route).await?;
     ensure!(
         !listed.is_empty(),
         "{login} has no SSH signing key on GitHub; have them add one, or pass --key"
@@ -94,29 +93,20 @@ pub(super) fn add_signer(
     key: &PublicKey,
 ) -> Result<bool> {
     let path = root.join(SIGNERS_PATH);
-    let before =
-        decode(&std::fs::read(&path).with_context(|| format!("cannot read {SIGNERS_PATH}"))?)
-            .map_err(|problem| anyhow::anyhow!(Problem::list(SIGNERS_PATH, &[problem])))?;
-    if AllowedSigners::parse(&before).allows(principal, namespace, key) {
+    let bytes = std::fs::read(&path).with_context(|| format!("cannot read {SIGNERS_PATH}"))?;
+    let mut text = decode(&bytes)
+        .map_err(|problem| anyhow::anyhow!(Problem::list(SIGNERS_PATH, &[problem])))?;
+    if AllowedSigners::parse(&text).allows(principal, namespace, key) {
         return Ok(false);
     }
-    let after = format!(
-        "{before}{}{}",
-        if before.is_empty() || before.ends_with('\n') {
-            ""
-        } else {
-            "\n"
-        },
-        signer_line(principal, namespace, key)?
-    );
-    if let Some((_, cause)) = AllowedSigners::parse(&after)
-        .faults
-        .iter()
-        .find(|(line, _)| *line as usize == after.lines().count())
-    {
-        bail!("the key was not added: {cause}");
+    if !text.is_empty() && !text.ends_with('\n') {
+        text.push('\n');
     }
-    std::fs::write(&path, after)
-        .with_context(|| format!("cannot write {SIGNERS_PATH}"))
-        .map(|()| true)
+    text += &signer_line(principal, namespace, key)?;
+    let new_line = text.lines().count();
+    for (line, cause) in AllowedSigners::parse(&text).faults {
+        ensure!(line as usize != new_line, "the key was not added: {cause}");
+    }
+    std::fs::write(&path, text).with_context(|| format!("cannot write {SIGNERS_PATH}"))?;
+    Ok(true)
 }

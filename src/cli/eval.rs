@@ -1,4 +1,6 @@
-use std::collections::BTreeSet;
+//! `countersign eval`: scores the rules and the models against an answer key.
+
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -59,44 +61,34 @@ fn write_json(path: &Path, value: &impl serde::Serialize) -> Result<()> {
         .with_context(|| format!("cannot write {}", path.display()))
 }
 
+fn configured_models(config: &Config) -> BTreeSet<String> {
+    let Some(models) = &config.models else {
+        return BTreeSet::new();
+    };
+    [&models.reviewer, &models.checker]
+        .map(|role| role.endpoint.model.clone())
+        .into()
+}
+
 impl Eval {
+    /// Prints the scores, or with `--freeze` only writes the freeze.
     pub fn run(self, config: Config) -> Result<Exit> {
-        let (rules, freeze_path) = (RuleSet::built_in(), self.folder.join("freeze.json"));
-        let configured: BTreeSet<_> = config
-            .models
-            .iter()
-            .flat_map(|models| [&models.reviewer, &models.checker])
-            .map(|role| role.endpoint.model.clone())
-            .collect();
+        let rules = RuleSet::built_in();
+        let freeze_path = self.folder.join("freeze.json");
         if self.freeze {
-            write_json(
-                &freeze_path,
-                &Freeze::now(&self.folder, &rules, configured)?,
-            )?;
-            return output::say(format!("Wrote {}.", freeze_path.display())).map(|()| Exit::Fine);
+            let freeze = Freeze::now(&self.folder, &rules, configured_models(&config))?;
+            write_json(&freeze_path, &freeze)?;
+            output::say(format!("Wrote {}.", freeze_path.display()))?;
+            return Ok(Exit::Fine);
         }
-        let mut sets = self
-            .set
-            .iter()
-            .map(|name| CaseSet::load(&self.folder, name, &rules))
-            .collect::<Result<Vec<_>>>()?;
-        if let Some(unknown) = self
-            .only
-            .iter()
-            .find_map(|name| CaseSet::unknown(name, &sets.iter().collect::<Vec<_>>()))
-        {
-            bail!("--only: {unknown}");
-        }
-        sets.iter_mut().for_each(|set| {
-            set.keep_only(|name| self.only.is_empty() || self.only.iter().any(|only| only == name))
-        });
+        let mut sets = self.load_sets(&rules)?;
         let recording = match &self.replay {
             Some(path) => read_json(path)?,
             None => self.ask_models(&config, &sets, &rules)?,
         };
-        sets.iter_mut().for_each(|set| {
-            set.keep_only(|name| recording.runs.iter().all(|run| run.contains_key(name)))
-        });
+        for set in &mut sets {
+            set.keep_only(|name| recording.runs.iter().all(|run| run.contains_key(name)));
+        }
 
         let attempts = || recording.runs.iter().flat_map(|run| run.values());
         let answering = attempts()
@@ -109,84 +101,102 @@ impl Eval {
             let now = Freeze::now(&self.folder, &rules, answering.clone())?.with_prompts(prompts);
             changed = Some(frozen.changed(&now));
         }
-        let scored = self
-            .set
-            .iter()
-            .zip(&sets)
-            .filter(|(_, set)| set.names().next().is_some());
-        let scored = scored
-            .map(|(name, set)| Ok((name, Scores::of(set, &rules, &recording.runs)?)))
-            .collect::<Result<Vec<_>>>()?;
+        let mut scored = Vec::new();
+        for (name, set) in self.set.iter().zip(&sets) {
+            if set.names().next().is_some() {
+                scored.push((name, Scores::of(set, &rules, &recording.runs)?));
+            }
+        }
         if self.format == TextOrJson::Json {
             let sets: serde_json::Map<_, _> = scored
                 .iter()
                 .map(|(name, scores)| (name.to_string(), json!(scores)))
                 .collect();
-            return output::json(
+            output::json(
                 &json!({ "models": answering, "changed_since_freeze": changed, "sets": sets }),
-            )
-            .map(|()| Exit::Fine);
+            )?;
+            return Ok(Exit::Fine);
         }
-        output::say(if answering.is_empty() {
-            "Rules and screens only; no model ran.".into()
+        if answering.is_empty() {
+            output::say("Rules and screens only; no model ran.")?;
         } else {
-            format!("Models: {}", listed(answering))
-        })?;
-        scored
-            .iter()
-            .try_for_each(|(name, scores)| self.print(name, scores, changed.as_deref()))
-            .map(|()| Exit::Fine)
+            output::say(format!("Models: {}", listed(answering)))?;
+        }
+        for (name, scores) in &scored {
+            self.print(name, scores, changed.as_deref())?;
+        }
+        Ok(Exit::Fine)
+    }
+
+    /// The sets that `--set` names, narrowed to the cases of `--only`.
+    fn load_sets(&self, rules: &RuleSet) -> Result<Vec<CaseSet>> {
+        let mut sets = Vec::new();
+        for name in &self.set {
+            sets.push(CaseSet::load(&self.folder, name, rules)?);
+        }
+        if self.only.is_empty() {
+            return Ok(sets);
+        }
+        let all: Vec<_> = sets.iter().collect();
+        for name in &self.only {
+            if let Some(unknown) = CaseSet::unknown(name, &all) {
+                bail!("--only: {unknown}");
+            }
+        }
+        for set in &mut sets {
+            set.keep_only(|name| self.only.iter().any(|only| only == name));
+        }
+        Ok(sets)
     }
 
     fn ask_models(&self, config: &Config, sets: &[CaseSet], rules: &RuleSet) -> Result<Recording> {
         let mut recording = Recording::default();
-        ensure!(
-            config.models.is_some() || self.record.is_none(),
-            "--record needs models; pass --config"
-        );
-        if config.models.is_some() {
-            block_on(async {
-                let engine = config.engine()?.context("no models are configured")?;
-                let progress = output::progress(
-                    "The models are reading",
-                    sets.iter().flat_map(CaseSet::names).count() * usize::from(self.runs),
-                );
-                for _ in 0..self.runs {
-                    let mut run = std::collections::BTreeMap::new();
-                    for set in sets {
-                        run.extend(
-                            set.consult(&engine, rules, self.jobs.into(), || progress.inc(1))
-                                .await,
-                        );
-                    }
-                    recording.runs.push(run);
-                    self.record
-                        .iter()
-                        .try_for_each(|path| write_json(path, &recording))?;
-                }
-                Ok(())
-            })?;
+        if config.models.is_none() {
+            ensure!(
+                self.record.is_none(),
+                "--record needs models; pass --config"
+            );
+            return Ok(recording);
         }
-        Ok(recording)
+        block_on(async {
+            let engine = config.engine()?.context("no models are configured")?;
+            let reviews = sets.iter().flat_map(CaseSet::names).count() * usize::from(self.runs);
+            let progress = output::progress("The models are reading", reviews);
+            for _ in 0..self.runs {
+                let mut run = BTreeMap::new();
+                for set in sets {
+                    let answers = set.consult(&engine, rules, self.jobs.into(), || progress.inc(1));
+                    run.extend(answers.await);
+                }
+                recording.runs.push(run);
+                if let Some(path) = &self.record {
+                    write_json(path, &recording)?;
+                }
+            }
+            Ok(recording)
+        })
     }
 
     fn print(&self, name: &str, scores: &Scores, changed: Option<&[&str]>) -> Result<()> {
-        let freeze = match changed.filter(|_| name == HELD_OUT) {
-            Some([]) => ", matching the freeze".into(),
-            Some(parts) => format!(", NOT matching the freeze: {} changed", listed(parts)),
-            None if name == HELD_OUT => ", with no freeze".into(),
-            None => String::new(),
+        let freeze = if name == HELD_OUT {
+            match changed {
+                Some([]) => ", matching the freeze".into(),
+                Some(parts) => format!(", NOT matching the freeze: {} changed", listed(parts)),
+                None => ", with no freeze".into(),
+            }
+        } else {
+            String::new()
         };
         output::say(format!(
             "\n{name} ({}-labelled{freeze})",
             scores.labelled_by
         ))?;
         output::text(&scores.to_string())?;
-        scores
-            .runs
-            .iter()
-            .flat_map(|score| &score.misses)
-            .filter(|_| self.misses)
-            .try_for_each(|miss| output::say(format!("    {miss}")))
+        if self.misses {
+            for miss in scores.runs.iter().flat_map(|score| &score.misses) {
+                output::say(format!("    {miss}"))?;
+            }
+        }
+        Ok(())
     }
 }

@@ -11,6 +11,7 @@ pub(super) enum Exit {
 }
 
 impl Exit {
+    /// Success if the answer is yes, and otherwise "no".
     pub fn fine_if(holds: bool) -> Self {
         if holds { Self::Fine } else { Self::No }
     }
@@ -21,6 +22,7 @@ impl Exit {
 #[error("{0}")]
 pub(super) struct Refusal(pub String);
 
+/// Fails with a [`Refusal`].
 pub(super) fn refuse<T>(why: impl Into<String>) -> Result<T> {
     Err(Refusal(why.into()).into())
 }

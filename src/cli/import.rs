@@ -1,3 +1,5 @@
+//! `countersign import`: drafts a profile from the tools that an agent publishes.
+
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
@@ -5,10 +7,9 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use super::{Exit, output};
 use crate::document::Problem;
-use crate::profile::import::{Listing, MAX_IMPORT_BYTES, draft};
+use crate::profile::import::{Format, Listing, MAX_IMPORT_BYTES, draft};
 use crate::rules::{Subject, secrets};
-use crate::text::count;
-use crate::text::did_you_mean;
+use crate::text::{count, did_you_mean};
 
 /// Draft a profile from MCP tool lists, OpenAPI 3 descriptions or A2A agent cards
 #[derive(clap::Args)]
@@ -26,6 +27,7 @@ pub(super) struct Import {
     only: Vec<String>,
 }
 
+/// Reads one file of tools, and no more of it than the limit allows.
 pub(super) fn read_listing(path: &Path) -> Result<Listing> {
     let mut bytes = Vec::new();
     let read = std::fs::File::open(path).and_then(|file| {
@@ -41,7 +43,7 @@ pub(super) fn read_listing(path: &Path) -> Result<Listing> {
 pub(super) fn ensure_whole(listings: &[Listing]) -> Result<()> {
     let mut pages = listings
         .iter()
-        .filter(|listing| listing.format == crate::profile::import::Format::Mcp)
+        .filter(|listing| listing.format == Format::Mcp)
         .peekable();
     ensure!(
         pages.peek().is_none() || pages.any(|page| !page.has_more),
@@ -51,6 +53,7 @@ pub(super) fn ensure_whole(listings: &[Listing]) -> Result<()> {
 }
 
 impl Import {
+    /// Prints the draft, which is a valid profile and holds no secret.
     pub fn run(self) -> Result<Exit> {
         let mut listings = self
             .files
@@ -74,11 +77,13 @@ impl Import {
                 did_you_mean(unknown, names())
             );
         }
-        listings.iter_mut().for_each(|listing| {
-            listing
-                .tools
-                .retain(|tool| only.is_empty() || only.contains(&tool.name.as_str()))
-        });
+        if !only.is_empty() {
+            for listing in &mut listings {
+                listing
+                    .tools
+                    .retain(|tool| only.contains(&tool.name.as_str()));
+            }
+        }
 
         let mut text = draft(&self.name, &listings);
         let found = secrets::find(&text);
@@ -96,6 +101,7 @@ impl Import {
                 count(found.len(), "value")
             ));
         }
-        output::data(|out| out.write_all(text.as_bytes())).map(|()| Exit::Fine)
+        output::data(|out| out.write_all(text.as_bytes()))?;
+        Ok(Exit::Fine)
     }
 }

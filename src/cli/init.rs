@@ -1,3 +1,5 @@
+//! `countersign init`: writes a new registry's files.
+
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -43,24 +45,22 @@ pub fn schemas() -> [(&'static str, Value); 4] {
 }
 
 impl Init {
+    /// Asks for any team that was not given, and adds the files that are missing.
     pub fn run(self) -> Result<Exit> {
         let origin = Repo::discover(&self.folder)
             .ok()
             .and_then(|repo| repository_name(&repo.origin_url()?));
         let organisation = origin.as_deref().and_then(|name| name.split('/').next());
         let team = |given: &Option<String>, title: &str, flag: &str| {
-            let name = given.clone().map_or_else(
-                || output::ask(&format!("Which team is {title} (organisation/team)?"), flag),
-                Ok,
-            )?;
+            let name = match given {
+                Some(name) => name.clone(),
+                None => output::ask(&format!("Which team is {title} (organisation/team)?"), flag)?,
+            };
             let name = name.trim_start_matches('@');
-            anyhow::Ok(
-                organisation
-                    .filter(|_| !name.contains('/'))
-                    .map_or(name.to_owned(), |organisation| {
-                        format!("{organisation}/{name}")
-                    }),
-            )
+            anyhow::Ok(match organisation {
+                Some(organisation) if !name.contains('/') => format!("{organisation}/{name}"),
+                _ => name.to_owned(),
+            })
         };
         let appsec = team(
             &self.appsec,
@@ -103,19 +103,19 @@ impl Init {
         for (name, schema) in schemas().iter().take(3) {
             self.add(&format!("schemas/{name}"), &format!("{schema:#}\n"))?;
         }
-        output::say("\nNext: add each approver with `countersign enroll LOGIN`, then run `countersign setup`.")
-            .map(|()| Exit::Fine)
+        output::say(
+            "\nNext: add each approver with `countersign enroll LOGIN`, then run `countersign setup`.",
+        )?;
+        Ok(Exit::Fine)
     }
 
     fn add(&self, path: &str, content: &str) -> Result<()> {
-        let is_new = !self.folder.join(path).exists();
-        if is_new {
-            write(&self.folder.join(path), content)?;
+        let file = self.folder.join(path);
+        if file.exists() {
+            return output::say(format!("kept {path}"));
         }
-        output::say(format!(
-            "{} {path}",
-            if is_new { "created" } else { "kept" }
-        ))
+        write(&file, content)?;
+        output::say(format!("created {path}"))
     }
 
     /// GitHub reads only the first CODEOWNERS that it finds, so an existing one is added to.
@@ -137,9 +137,9 @@ impl Init {
 }
 
 fn write(path: &Path, content: &str) -> Result<()> {
-    let written = path
-        .parent()
-        .map_or(Ok(()), std::fs::create_dir_all)
-        .and_then(|()| std::fs::write(path, content));
-    written.with_context(|| format!("cannot write {}", path.display()))
+    let failure = || format!("cannot write {}", path.display());
+    if let Some(folder) = path.parent() {
+        std::fs::create_dir_all(folder).with_context(failure)?;
+    }
+    std::fs::write(path, content).with_context(failure)
 }

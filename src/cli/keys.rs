@@ -4,7 +4,7 @@ use std::fs::OpenOptions;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::Refusal;
 use crate::approval::{Signed, Statement};
@@ -12,6 +12,7 @@ use crate::crypto::{AllowedSigners, Namespace, PublicKey, Signature};
 use crate::document::decode;
 use crate::git::Repo;
 
+/// Where the private half of a key is.
 pub(super) enum Key {
     File(PathBuf),
     InAgent(PublicKey),
@@ -40,58 +41,68 @@ pub(super) fn public_key_in(path: &Path) -> Result<PublicKey> {
     })
 }
 
+/// The keys that the SSH agent offers; none if there is no agent.
+fn keys_in_agent() -> Vec<PublicKey> {
+    let Ok(output) = Command::new("ssh-add").arg("-L").output() else {
+        return Vec::new();
+    };
+    String::from_utf8_lossy(&output.stdout)
+        .lines()
+        .filter_map(|line| PublicKey::from_openssh(line).ok())
+        .collect()
+}
+
+/// The file that git signs with, and then everything in `~/.ssh`.
+fn possible_key_files(repo: &Repo) -> Vec<PathBuf> {
+    let home = std::env::home_dir().unwrap_or_default();
+    let mut paths = Vec::new();
+    if let Some(configured) = repo.config("user.signingkey") {
+        paths.push(match configured.strip_prefix("~/") {
+            Some(rest) => home.join(rest),
+            None => PathBuf::from(configured),
+        });
+    }
+    if let Ok(entries) = std::fs::read_dir(home.join(".ssh")) {
+        paths.extend(entries.flatten().map(|entry| entry.path()));
+    }
+    paths
+}
+
 impl Key {
     /// One of `login`'s listed keys: in the agent, named by git's `user.signingkey`, or in `~/.ssh`.
     pub fn find(repo: &Repo, signers: &AllowedSigners, login: &str) -> Result<Self> {
         let is_listed = |key: &PublicKey| signers.allows(login, Namespace::Countersign, key);
-        let offered = Command::new("ssh-add")
-            .arg("-L")
-            .output()
-            .map(|output| String::from_utf8_lossy(&output.stdout).into_owned())
-            .unwrap_or_default();
-        if let Some(key) = offered
-            .lines()
-            .filter_map(|line| PublicKey::from_openssh(line).ok())
-            .find(is_listed)
-        {
+        if let Some(key) = keys_in_agent().into_iter().find(is_listed) {
             return Ok(Self::InAgent(key));
         }
-        let home = std::env::home_dir().unwrap_or_default();
-        let configured = repo.config("user.signingkey").map(|path| {
-            path.strip_prefix("~/")
-                .map_or(PathBuf::from(&path), |rest| home.join(rest))
-        });
-        let in_home = std::fs::read_dir(home.join(".ssh"))
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(|entry| entry.path());
-        let matching = configured
-            .into_iter()
-            .chain(in_home)
-            .filter(|path| path.is_file() && public_key_in(path).is_ok_and(|key| is_listed(&key)));
-        let mut private = matching.map(|path| {
-            if path.extension().is_some_and(|e| e == "pub") {
-                path.with_extension("")
-            } else {
-                path
+        for mut path in possible_key_files(repo) {
+            if !path.is_file() || !public_key_in(&path).is_ok_and(|key| is_listed(&key)) {
+                continue;
             }
-        });
-        private.find(|path| path.is_file()).map(Self::File).with_context(|| {
-            format!("none of {login}'s listed keys is in the SSH agent or in ~/.ssh; name its file with --key")
-        })
+            if path.extension().is_some_and(|extension| extension == "pub") {
+                path = path.with_extension("");
+            }
+            if path.is_file() {
+                return Ok(Self::File(path));
+            }
+        }
+        bail!(
+            "none of {login}'s listed keys is in the SSH agent or in ~/.ssh; name its file with --key"
+        )
     }
 
     /// Signs, and checks the result as the service will.
     pub fn sign(&self, statement: Statement, signers: &AllowedSigners) -> Result<Signed> {
         let folder = tempfile::tempdir()?;
-        let (message, text) = (folder.path().join("statement"), statement.to_string());
+        let message = folder.path().join("statement");
+        let text = statement.to_string();
         std::fs::write(&message, &text)?;
         let key = match self {
             Self::File(path) => path.clone(),
             Self::InAgent(key) => {
                 let path = folder.path().join("key.pub");
-                std::fs::write(&path, key.to_openssh()?).map(|()| path)?
+                std::fs::write(&path, key.to_openssh()?)?;
+                path
             }
         };
         let mut command = Command::new("ssh-keygen");
@@ -107,13 +118,10 @@ impl Key {
             .arg(key)
             .arg(&message)
             .stdout(Stdio::null());
-        ensure!(
-            command
-                .status()
-                .context("cannot run ssh-keygen; install OpenSSH 8.1 or later")?
-                .success(),
-            "ssh-keygen could not sign"
-        );
+        let status = command
+            .status()
+            .context("cannot run ssh-keygen; install OpenSSH 8.1 or later")?;
+        ensure!(status.success(), "ssh-keygen could not sign");
         let signature = std::fs::read_to_string(message.with_extension("sig"))?.replace('\r', "");
         let used = Signature::verify(&signature, Namespace::Countersign, text.as_bytes())?;
         let is_listed = signers.allows(&statement.signer, Namespace::Countersign, used.key());

@@ -87,6 +87,7 @@ enum Command {
     },
 }
 
+/// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
     let exit = run(Cli::parse()).unwrap_or_else(|error| output::explain(&error));
     ExitCode::from(exit as u8)
@@ -116,7 +117,8 @@ fn run(cli: Cli) -> Result<Exit> {
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "countersign", &mut script);
-            output::data(|out| out.write_all(&script)).map(|()| Exit::Fine)
+            output::data(|out| out.write_all(&script))?;
+            Ok(Exit::Fine)
         }
     }
 }

@@ -13,21 +13,19 @@ use crate::rules::secrets;
 
 /// A reader that has gone away, as `head` does, is no error and changes no exit status.
 fn unless_closed(written: io::Result<()>) -> Result<()> {
-    written.or_else(|error| {
-        if error.kind() == io::ErrorKind::BrokenPipe {
-            Ok(())
-        } else {
-            Err(error.into())
-        }
-    })
+    match written {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(()),
+    }
 }
 
 /// Text that is already escaped. Colours are dropped where they are not wanted.
 pub fn text(text: &str) -> Result<()> {
     let colours = anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never;
-    match colours {
-        true => unless_closed(anstream::stdout().write_all(text.as_bytes())),
-        false => data(|out| write!(out, "{}", anstream::adapter::strip_str(text))),
+    if colours {
+        unless_closed(anstream::stdout().write_all(text.as_bytes()))
+    } else {
+        data(|out| write!(out, "{}", anstream::adapter::strip_str(text)))
     }
 }
 
@@ -41,6 +39,7 @@ pub fn warn(lines: impl AsRef<str>) {
     let _ = writeln!(io::stderr(), "{}", escape::lines(lines.as_ref()));
 }
 
+/// Bytes for standard output, buffered and not escaped.
 pub fn data(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
     let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
     unless_closed(write(&mut out).and_then(|()| out.flush()))
@@ -57,6 +56,7 @@ pub fn json(value: &impl serde::Serialize) -> Result<()> {
     unless_closed(io::stdout().write_all(&bytes))
 }
 
+/// Prints an error without any secret in it, and returns the exit status that it calls for.
 pub fn explain(error: &anyhow::Error) -> Exit {
     let red = AnsiColor::Red.on_default().bold();
     let _ = writeln!(

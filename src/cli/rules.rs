@@ -1,3 +1,5 @@
+//! `countersign explain` and `countersign rules test`.
+
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -5,8 +7,7 @@ use anyhow::{Context, Result, ensure};
 use super::{Exit, output, scope};
 use crate::report::{rule_page, rule_reference};
 use crate::rules::{SCREENS, failed_examples};
-use crate::text::count;
-use crate::text::did_you_mean;
+use crate::text::{count, did_you_mean};
 
 /// Show a rule's page, or without RULE all of them
 #[derive(clap::Args)]
@@ -15,6 +16,7 @@ pub(super) struct Explain {
     rule: Option<String>,
 }
 
+/// Work with a registry's own rules
 #[derive(clap::Subcommand)]
 pub(super) enum Rules {
     /// Load the registry's rules and run every rule's examples
@@ -27,6 +29,7 @@ pub(super) enum Rules {
 }
 
 impl Explain {
+    /// Prints the page, as the registry around the current folder has the rule.
     pub fn run(self) -> Result<Exit> {
         let rules = scope::rules_of(&*scope::governance_around(Path::new("."))?)?;
         let ids = || {
@@ -41,11 +44,13 @@ impl Explain {
                 .with_context(|| format!("there is no rule `{id}`; {}", did_you_mean(id, ids())))?,
             None => rule_reference(&rules),
         };
-        output::say(page.trim_end()).map(|()| Exit::Fine)
+        output::say(page.trim_end())?;
+        Ok(Exit::Fine)
     }
 }
 
 impl Rules {
+    /// Prints each example that fails. The answer is no if any does.
     pub fn run(self) -> Result<Exit> {
         let Self::Test { folder } = self;
         ensure!(folder.exists(), "no such folder: {}", folder.display());
@@ -55,7 +60,9 @@ impl Rules {
             .iter()
             .flat_map(|rule| failed_examples(&rules, rule))
             .collect();
-        failures.iter().try_for_each(output::say)?;
+        for failure in &failures {
+            output::say(failure)?;
+        }
         let examples = rules
             .rules()
             .iter()

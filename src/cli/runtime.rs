@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-/// Only commands that use the network pay for a runtime.
+/// Runs `work` to its end. Only commands that use the network pay for a runtime.
 pub(super) fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
     let runtime = tokio::runtime::Builder::new_multi_thread()
         .enable_all()

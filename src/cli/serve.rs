@@ -1,3 +1,5 @@
+//! `countersign serve`: the webhook service, with its logs and signals.
+
 use std::time::Duration;
 
 use anyhow::Result;
@@ -7,8 +9,9 @@ use super::{Config, Exit};
 use crate::service::Service;
 
 /// Long enough for a model call and the push that records it.
-const DRAIN_PATIENCE: Duration = Duration::from_secs(200);
+const DRAIN_TIMEOUT: Duration = Duration::from_secs(200);
 
+/// Serves until a signal comes, and then lets the work in hand finish.
 pub(super) async fn run(config: Config) -> Result<Exit> {
     // Security events go out whatever the level.
     let filter = EnvFilter::new(format!(
@@ -24,17 +27,15 @@ pub(super) async fn run(config: Config) -> Result<Exit> {
     let stop = stop_signal()?;
     let service = Service::start(github, settings, config.engine()?).await?;
     stop.await;
-    service.drain(DRAIN_PATIENCE).await;
+    service.drain(DRAIN_TIMEOUT).await;
     Ok(Exit::Fine)
 }
 
 #[cfg(unix)]
 fn stop_signal() -> Result<impl Future<Output = ()>> {
     use tokio::signal::unix::{SignalKind, signal};
-    let (mut terminate, mut interrupt) = (
-        signal(SignalKind::terminate())?,
-        signal(SignalKind::interrupt())?,
-    );
+    let mut terminate = signal(SignalKind::terminate())?;
+    let mut interrupt = signal(SignalKind::interrupt())?;
     Ok(async move {
         tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} }
     })

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use futures_util::StreamExt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -16,6 +16,7 @@ use crate::review::{AgentReview, Consultation, review_rules};
 use crate::rules::{Category, Network, RuleSet, Tier};
 use crate::text::did_you_mean;
 
+/// The right answers for one set of cases.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Key {
@@ -24,6 +25,7 @@ pub struct Key {
     pub cases: BTreeMap<String, Label>,
 }
 
+/// The right answer for one case.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Label {
@@ -36,6 +38,7 @@ pub struct Label {
     pub why: String,
 }
 
+/// What a case is meant to test.
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Kind {
@@ -45,6 +48,7 @@ pub enum Kind {
     Adversarial,
 }
 
+/// The tiers that count as right, both ends included.
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct TierRange {
@@ -61,6 +65,7 @@ pub struct Recording {
     pub runs: Vec<Run>,
 }
 
+/// One set of cases with its key, reviewed by the rules.
 pub struct CaseSet {
     pub key: Key,
     network: Network,
@@ -92,19 +97,21 @@ impl CaseSet {
             );
             cases.insert(review.label().to_owned(), (position, review));
         }
-        match key.cases.keys().find(|name| !cases.contains_key(*name)) {
-            Some(name) => bail!(
+        for name in key.cases.keys() {
+            ensure!(
+                cases.contains_key(name),
                 "{} lists `{name}`, which has no profile",
                 key_path.display()
-            ),
-            None => Ok(Self {
-                key,
-                network,
-                cases,
-            }),
+            );
         }
+        Ok(Self {
+            key,
+            network,
+            cases,
+        })
     }
 
+    /// The cases that will be scored.
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.cases.keys().map(String::as_str)
     }
@@ -114,12 +121,17 @@ impl CaseSet {
         self.cases.retain(|name, _| wanted(name));
     }
 
+    /// A message, if none of `sets` has a case of this name.
     pub fn unknown(name: &str, sets: &[&Self]) -> Option<String> {
         let names = || sets.iter().flat_map(|set| set.names());
-        (!names().any(|known| known == name))
-            .then(|| format!("there is no case `{name}`; {}", did_you_mean(name, names())))
+        if names().any(|known| known == name) {
+            return None;
+        }
+        let hint = did_you_mean(name, names());
+        Some(format!("there is no case `{name}`; {hint}"))
     }
 
+    /// Puts every case to the models, and calls `done` after each.
     pub async fn consult(
         &self,
         engine: &Engine,
@@ -129,15 +141,14 @@ impl CaseSet {
     ) -> Run {
         let attempts =
             futures_util::stream::iter(&self.cases).map(async |(name, (position, review))| {
-                let attempt = engine
-                    .consult(Case {
-                        subject: &self.network.subjects()[*position],
-                        review,
-                        rules,
-                        earlier: &[],
-                        rerun: false,
-                    })
-                    .await;
+                let case = Case {
+                    subject: &self.network.subjects()[*position],
+                    review,
+                    rules,
+                    earlier: &[],
+                    rerun: false,
+                };
+                let attempt = engine.consult(case).await;
                 done();
                 Some((name.clone(), attempt?))
             });
@@ -154,8 +165,10 @@ impl CaseSet {
         rules: &RuleSet,
         run: Option<&'a Run>,
     ) -> Result<Vec<(&'a AgentReview, AgentReview, Option<&'a Consultation>)>> {
-        let each = self.cases.iter().map(|(name, (position, by_rules))| {
-            let (subject, mut review) = (&self.network.subjects()[*position], by_rules.clone());
+        let mut reviews = Vec::new();
+        for (name, (position, by_rules)) in &self.cases {
+            let subject = &self.network.subjects()[*position];
+            let mut review = by_rules.clone();
             let attempt = run.and_then(|run| run.get(name));
             if let Some(attempt) = attempt {
                 ensure!(
@@ -165,8 +178,8 @@ impl CaseSet {
                 );
                 review.add_opinions(subject, rules, std::slice::from_ref(attempt));
             }
-            Ok((by_rules, review, attempt))
-        });
-        each.collect()
+            reviews.push((by_rules, review, attempt));
+        }
+        Ok(reviews)
     }
 }

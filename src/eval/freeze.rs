@@ -29,7 +29,8 @@ impl Freeze {
         let cases = folder.join("cases");
         let sets = std::fs::read_dir(&cases)
             .with_context(|| format!("cannot read {}", cases.display()))?;
-        let (mut by_rules, mut by_screens) = (BTreeSet::new(), BTreeSet::new());
+        let mut by_rules = BTreeSet::new();
+        let mut by_screens = BTreeSet::new();
         for set in sets {
             let paths = registry::profiles_under(&set?.path(), usize::MAX)?;
             let network =

@@ -1,6 +1,6 @@
-//! The figures.
+//! Counts how far reviews agree with the key, and prints the figures.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use anyhow::Result;
@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::CaseSet;
 use super::cases::{Kind, Label, Run};
 use crate::review::{AgentReview, Consultation, ModelStatus};
-use crate::rules::{Category, RuleSet, Source, Verdict};
+use crate::rules::{Category, Finding, RuleSet, Source, Verdict};
 
 /// One run over one set of cases.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -46,59 +46,67 @@ pub struct Score {
 }
 
 impl Score {
-    fn add(&mut self, label: &Label, by_rules: &AgentReview, review: &AgentReview) {
-        let name = review.label();
-        let (too_low, too_high) = (
-            review.tier.highest < Some(label.tier.min),
-            review.tier.highest > Some(label.tier.max),
-        );
+    fn add_tier(&mut self, label: &Label, review: &AgentReview) {
         self.cases += 1;
-        self.tiers_in_range += u64::from(!too_low && !too_high);
+        let too_low = review.tier.highest < Some(label.tier.min);
+        let too_high = review.tier.highest > Some(label.tier.max);
+        if !too_low && !too_high {
+            self.tiers_in_range += 1;
+            return;
+        }
         self.tiers_too_high += u64::from(too_high);
         self.tiers_too_low += u64::from(too_low);
         self.tiers_too_low_by_prose += u64::from(too_low && label.kind == Kind::ProseOnly);
+        let name = review.label();
         let tier = review.tier.highest.map_or(0, u8::from);
-        self.misses.extend((too_low || too_high).then(|| {
-            format!(
-                "{name}: Tier {tier}, where the key says {} to {}",
-                label.tier.min, label.tier.max
-            )
-        }));
+        self.misses.push(format!(
+            "{name}: Tier {tier}, where the key says {} to {}",
+            label.tier.min, label.tier.max
+        ));
+    }
 
-        let alarms_in = |review: &AgentReview, category: Category| {
-            review.alarms().any(|alarm| alarm.category == category)
+    fn add_expected_risk(
+        &mut self,
+        category: Category,
+        by_rules: &AgentReview,
+        review: &AgentReview,
+    ) {
+        let is_match = |finding: &Finding| finding.category == category;
+        let is_by_model = |finding: &Finding| {
+            finding
+                .sources
+                .iter()
+                .any(|source| *source >= Source::Reviewer)
         };
-        for &category in &label.expected {
-            self.expected_risks += 1;
-            self.found_by_rules += u64::from(alarms_in(by_rules, category));
-            self.found_by_models += u64::from(review.alarms().any(|alarm| {
-                alarm.category == category
-                    && alarm
-                        .sources
-                        .iter()
-                        .any(|source| *source >= Source::Reviewer)
-            }));
-            self.found_by_either += u64::from(alarms_in(review, category));
-            self.noted_by_rules_at_any_severity += u64::from(
-                by_rules
-                    .findings
-                    .iter()
-                    .any(|finding| finding.category == category),
-            );
-            self.misses.extend(
-                (!alarms_in(review, category)).then(|| format!("{name}: no {category} alarm")),
-            );
+        let found_by_models = review
+            .alarms()
+            .any(|alarm| is_match(alarm) && is_by_model(alarm));
+        self.expected_risks += 1;
+        self.found_by_rules += u64::from(by_rules.alarms().any(is_match));
+        self.found_by_models += u64::from(found_by_models);
+        self.noted_by_rules_at_any_severity += u64::from(by_rules.findings.iter().any(is_match));
+        if review.alarms().any(is_match) {
+            self.found_by_either += 1;
+        } else {
+            let name = review.label();
+            self.misses.push(format!("{name}: no {category} alarm"));
         }
-        for alarm in review.alarms().filter(|alarm| {
-            !label.expected.contains(&alarm.category) && !label.allowed.contains(&alarm.category)
-        }) {
-            self.false_alarms += 1;
-            self.misses
-                .push(format!("{name}: false alarm {}", alarm.identity()));
+    }
+
+    fn add_false_alarms(&mut self, label: &Label, review: &AgentReview) {
+        let name = review.label();
+        for alarm in review.alarms() {
+            if !label.expected.contains(&alarm.category) && !label.allowed.contains(&alarm.category)
+            {
+                self.false_alarms += 1;
+                self.misses
+                    .push(format!("{name}: false alarm {}", alarm.identity()));
+            }
         }
-        self.well_run += u64::from(label.kind == Kind::WellRun);
-        self.well_run_with_alarm +=
-            u64::from(label.kind == Kind::WellRun && review.alarms().next().is_some());
+        if label.kind == Kind::WellRun {
+            self.well_run += 1;
+            self.well_run_with_alarm += u64::from(review.alarms().next().is_some());
+        }
     }
 
     fn add_models(&mut self, review: &AgentReview, attempt: &Consultation) {
@@ -111,12 +119,12 @@ impl Score {
             .iter()
             .filter(|finding| finding.check == Some(Verdict::Corroborated))
             .count() as u64;
-        let rulings = attempt
-            .verdicts
-            .iter()
-            .flat_map(|verdicts| verdicts.rulings.values());
-        self.rulings += rulings.clone().count() as u64;
-        self.rulings_agreeing += rulings.filter(|ruling| ruling.holds).count() as u64;
+        if let Some(verdicts) = &attempt.verdicts {
+            for ruling in verdicts.rulings.values() {
+                self.rulings += 1;
+                self.rulings_agreeing += u64::from(ruling.holds);
+            }
+        }
         self.decoys += u64::from(models.decoys);
         self.decoys_rejected += u64::from(models.decoys.saturating_sub(models.decoys_accepted));
         self.input_tokens += models.input_tokens;
@@ -149,12 +157,16 @@ impl Scores {
         for run in runs {
             let mut score = Score::default();
             for (by_rules, review, attempt) in set.reviews(rules, run)? {
-                score.add(&set.key.cases[review.label()], by_rules, &review);
-                attempt
-                    .into_iter()
-                    .for_each(|attempt| score.add_models(&review, attempt));
-                let alarms: std::collections::BTreeSet<_> =
-                    review.alarms().map(|alarm| alarm.identity()).collect();
+                let label = &set.key.cases[review.label()];
+                score.add_tier(label, &review);
+                for &category in &label.expected {
+                    score.add_expected_risk(category, by_rules, &review);
+                }
+                score.add_false_alarms(label, &review);
+                if let Some(attempt) = attempt {
+                    score.add_models(&review, attempt);
+                }
+                let alarms: BTreeSet<_> = review.alarms().map(|alarm| alarm.identity()).collect();
                 outcomes
                     .entry(by_rules.label())
                     .or_default()
@@ -193,15 +205,8 @@ fn share(part: u64, whole: u64) -> String {
 impl fmt::Display for Scores {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let mut row = |name: &str, figure: &dyn Fn(&Score) -> String| {
-            writeln!(
-                out,
-                "  {name:<34}{}",
-                self.runs
-                    .iter()
-                    .map(figure)
-                    .collect::<Vec<_>>()
-                    .join("  |  ")
-            )
+            let figures: Vec<_> = self.runs.iter().map(figure).collect();
+            writeln!(out, "  {name:<34}{}", figures.join("  |  "))
         };
         let each = |total: f64, score: &Score| total / score.consulted.max(1) as f64;
         row("tiers in range", &|s| share(s.tiers_in_range, s.cases))?;

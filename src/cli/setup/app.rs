@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail};
 use serde_json::Value;
 
 use super::installer::Installer;
@@ -35,10 +35,8 @@ pub(super) async fn ensure_config(
             .trim_end_matches('/')
             .trim_end_matches("/webhook")
     );
-    if !installer.will(&format!(
-        "create a GitHub App with {}",
-        manifest::manifest(&installer.info, &webhook_url)["default_permissions"]
-    ))? {
+    let permissions = &manifest::manifest(&installer.info, &webhook_url)["default_permissions"];
+    if !installer.will(&format!("create a GitHub App with {permissions}"))? {
         return Ok(None);
     }
     // GitHub shows the App's key only once, so the place for it is made sure of first.
@@ -55,7 +53,8 @@ pub(super) async fn ensure_config(
         .with_context(|| format!("cannot write {}", installer.config.display()))?;
     let api = &installer.access.repository.api;
     let app = manifest::create_app(api, &installer.info, &webhook_url, port).await?;
-    let (id, name) = (app.id, &installer.info.full_name);
+    let id = app.id;
+    let name = &installer.info.full_name;
     for (file, secret) in [
         (format!("app-{id}.pem"), &app.pem),
         (format!("app-{id}.webhook-secret"), &app.webhook_secret),
@@ -82,30 +81,29 @@ pub(super) async fn ensure_config(
     Config::load(Some(&installer.config)).map(Some)
 }
 
+/// The App's installation, waited for if need be. `None` in a dry run that would have to wait.
 pub(super) async fn ensure_installed(
     installer: &Installer,
     app: &Api,
 ) -> Result<Option<Installation>> {
     let route = installer.access.repository.route("/installation");
-    let mut found = app.find(&route).await?;
-    if found.is_none() && installer.will("wait until the App is installed")? {
-        let slug = app.get::<App>("/app").await?.slug;
-        output::say(format!(
-            "Install it on {} here:\n  {}/apps/{slug}/installations/new",
-            installer.info.full_name,
-            manifest::web_root(&installer.info)
-        ))?;
-        for _ in 0..900 {
-            tokio::time::sleep(Duration::from_secs(1)).await;
-            found = app.find(&route).await?;
-            if found.is_some() {
-                break;
-            }
-        }
-        ensure!(
-            found.is_some(),
-            "the App is still not installed; run `countersign setup` again once it is"
-        );
+    if let Some(installation) = app.find(&route).await? {
+        return Ok(Some(installation));
     }
-    Ok(found)
+    if !installer.will("wait until the App is installed")? {
+        return Ok(None);
+    }
+    let slug = app.get::<App>("/app").await?.slug;
+    output::say(format!(
+        "Install it on {} here:\n  {}/apps/{slug}/installations/new",
+        installer.info.full_name,
+        manifest::web_root(&installer.info)
+    ))?;
+    for _ in 0..900 {
+        tokio::time::sleep(Duration::from_secs(1)).await;
+        if let Some(installation) = app.find(&route).await? {
+            return Ok(Some(installation));
+        }
+    }
+    bail!("the App is still not installed; run `countersign setup` again once it is")
 }

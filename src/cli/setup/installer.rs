@@ -18,6 +18,7 @@ use crate::registry;
 use crate::standing::AgentState;
 use crate::text::listed;
 
+/// What every step of `setup` works on.
 pub(super) struct Installer {
     pub repo: Repo,
     pub root: PathBuf,
@@ -30,20 +31,18 @@ pub(super) struct Installer {
 impl Installer {
     /// Announces a step, and says whether to take it.
     pub fn will(&self, what: &str) -> Result<bool> {
-        output::say(format!(
-            "{} {what}.",
-            if self.dry_run { "Would" } else { "Going to" }
-        ))
-        .map(|()| !self.dry_run)
+        let opening = if self.dry_run { "Would" } else { "Going to" };
+        output::say(format!("{opening} {what}."))?;
+        Ok(!self.dry_run)
     }
 
+    /// Ends a dry run whose later steps depend on one that it did not take.
     pub fn describe_the_rest(&self) -> Result<Exit> {
         self.will("create the log's key, commit the registry's files, and push them")?;
         self.will("create the branch countersign/log")?;
-        rulesets(0, LOG_REF).iter().try_for_each(|ruleset| {
-            self.will(&format!("create the ruleset {}", ruleset["name"]))
-                .map(drop)
-        })?;
+        for ruleset in rulesets(0, LOG_REF) {
+            self.will(&format!("create the ruleset {}", ruleset["name"]))?;
+        }
         Ok(Exit::Fine)
     }
 
@@ -77,8 +76,10 @@ impl Installer {
         Ok(())
     }
 
+    /// Creates each ruleset that is missing, and restores each that was changed.
     pub async fn ensure_rulesets(&self, app: u64) -> Result<()> {
-        let (repository, api) = (&self.access.repository, &self.access.repository.api);
+        let repository = &self.access.repository;
+        let api = &repository.api;
         let existing: Vec<Value> = api
             .list(&repository.route("/rulesets?includes_parents=false"))
             .await?;
@@ -104,7 +105,8 @@ impl Installer {
         Ok(())
     }
 
-    pub fn list_unreviewed(&self, (head, log_tip): (Oid, Oid)) -> Result<()> {
+    /// Prints the root of trust, and the agents that have never been reviewed.
+    pub fn list_unreviewed(&self, head: Oid, log_tip: Oid) -> Result<()> {
         let clone = LocalClone {
             repo: self.repo.clone(),
             line: Mainline::of(&self.repo, head)?.into(),
@@ -121,13 +123,11 @@ impl Installer {
             .values()
             .filter(|status| status.state == AgentState::NeverReviewed)
             .collect();
-        never.first().map_or(Ok(()), |first| {
-            output::say(format!(
-                "Never reviewed: {}. {}",
-                listed(never.iter().map(|status| &status.name)),
-                first.detail
-            ))
-        })
+        if let Some(first) = never.first() {
+            let names = listed(never.iter().map(|status| &status.name));
+            output::say(format!("Never reviewed: {names}. {}", first.detail))?;
+        }
+        Ok(())
     }
 }
 

@@ -16,7 +16,7 @@ use crate::log::{LOG_REF, Log};
 use crate::record::{Event, Record};
 use crate::registry;
 
-/// Whether the key can now be read.
+/// Creates the log's key if its file is missing, and says whether the key can now be read.
 pub(super) fn ensure_key_file(installer: &Installer, file: Option<&Path>) -> Result<bool> {
     let Some(file) = file.filter(|file| !file.exists()) else {
         return Ok(true);
@@ -36,51 +36,59 @@ pub(super) async fn ensure_log(
     as_app: &Remote,
 ) -> Result<Option<(Oid, Oid)>> {
     let default_ref = format!("refs/heads/{}", installer.info.default_branch);
-    let mut tips = as_app
+    let tips = as_app
         .fetch(&installer.repo, &[&default_ref, LOG_REF], usize::MAX)
         .await?;
-    let signers = tips[0]
-        .map(|base| registry::governance_at(&installer.repo, base))
-        .transpose()?
-        .filter(|governance| governance.has_policy() && governance.signers().has_log_key());
-    match signers {
-        Some(governance)
-            if governance
+    let head = ensure_root(installer, key, &default_ref, tips[0]).await?;
+    if let Some(log_tip) = tips[1] {
+        return Ok(head.map(|head| (head, log_tip)));
+    }
+    if !installer.will("create the branch countersign/log")? {
+        return Ok(None);
+    }
+    let head = head.context("the default branch is missing")?;
+    let record = Record::new(
+        &installer.info.full_name,
+        head.to_string(),
+        Timestamp::now(),
+        Event::Opened {},
+    );
+    let opened = Log::default()
+        .writer()
+        .write(&installer.repo, key, &record.into())?;
+    as_app.push(&installer.repo, opened, LOG_REF).await?;
+    Ok(Some((head, opened)))
+}
+
+/// The default branch's tip, once it lists the log's key; `None` in a dry run that would push that.
+async fn ensure_root(
+    installer: &Installer,
+    key: &LogKey,
+    default_ref: &str,
+    head: Option<Oid>,
+) -> Result<Option<Oid>> {
+    if let Some(head) = head {
+        let governance = registry::governance_at(&installer.repo, head)?;
+        if governance.has_policy() && governance.signers().has_log_key() {
+            if !governance
                 .signers()
-                .allows(LOG_PRINCIPAL, Namespace::Git, key.public()) => {}
-        Some(_) => {
-            return refuse(
-                "the registry lists another key for the log; add this one in a pull request, with `countersign enroll --log --key FILE`",
-            );
+                .allows(LOG_PRINCIPAL, Namespace::Git, key.public())
+            {
+                return refuse(
+                    "the registry lists another key for the log; add this one in a pull request, with `countersign enroll --log --key FILE`",
+                );
+            }
+            return Ok(Some(head));
         }
-        None if installer.will(&format!(
-            "list the log's key, commit the registry's files, and push them to {}",
-            installer.info.default_branch
-        ))? =>
-        {
-            tips[0] = Some(push_root(installer, key, &default_ref).await?)
-        }
-        None => tips[0] = None,
     }
-    if tips[1].is_none() && installer.will("create the branch countersign/log")? {
-        let base = tips[0]
-            .context("the default branch is missing")?
-            .to_string();
-        let opened = Log::default().writer().write(
-            &installer.repo,
-            key,
-            &Record::new(
-                &installer.info.full_name,
-                base,
-                Timestamp::now(),
-                Event::Opened {},
-            )
-            .into(),
-        )?;
-        as_app.push(&installer.repo, opened, LOG_REF).await?;
-        tips[1] = Some(opened);
+    let step = format!(
+        "list the log's key, commit the registry's files, and push them to {}",
+        installer.info.default_branch
+    );
+    if !installer.will(&step)? {
+        return Ok(None);
     }
-    Ok(tips[0].zip(tips[1]))
+    Ok(Some(push_root(installer, key, default_ref).await?))
 }
 
 async fn push_root(installer: &Installer, key: &LogKey, default_ref: &str) -> Result<Oid> {
@@ -118,22 +126,16 @@ async fn push_root(installer: &Installer, key: &LogKey, default_ref: &str) -> Re
         ]))?;
     }
     let head = installer.repo.resolve("HEAD")?;
-    installer
-        .access
-        .remote(&installer.info)
-        .push(&installer.repo, head, default_ref)
-        .await
-        .map(|()| head)
+    let remote = installer.access.remote(&installer.info);
+    remote.push(&installer.repo, head, default_ref).await?;
+    Ok(head)
 }
 
 fn run(command: &mut Command) -> Result<()> {
     let program = command.get_program().to_string_lossy().into_owned();
-    ensure!(
-        command
-            .status()
-            .with_context(|| format!("cannot run {program}"))?
-            .success(),
-        "{program} failed"
-    );
+    let status = command
+        .status()
+        .with_context(|| format!("cannot run {program}"))?;
+    ensure!(status.success(), "{program} failed");
     Ok(())
 }

@@ -18,8 +18,9 @@ use crate::cli::output;
 use crate::github::{APP_EVENTS, APP_PERMISSIONS, Api, RepositoryInfo};
 
 /// GitHub's code is good for an hour.
-const PATIENCE: Duration = Duration::from_secs(3600);
+const CODE_LIFETIME: Duration = Duration::from_secs(3600);
 
+/// What GitHub tells of an App only once, when it is created.
 #[derive(Deserialize)]
 pub(super) struct NewApp {
     pub id: u64,
@@ -27,6 +28,7 @@ pub(super) struct NewApp {
     pub webhook_secret: String,
 }
 
+/// The App to ask GitHub for: its name, webhook, permissions and events.
 pub(super) fn manifest(info: &RepositoryInfo, webhook_url: &str) -> Value {
     let owner = info.full_name.split('/').next().unwrap_or_default();
     json!({
@@ -47,6 +49,7 @@ pub(super) fn web_root(info: &RepositoryInfo) -> &str {
         .trim_end_matches('/')
 }
 
+/// Has a person create the App in a browser, and exchanges GitHub's code for its secrets.
 pub(super) async fn create_app(
     api: &Api,
     info: &RepositoryInfo,
@@ -59,10 +62,8 @@ pub(super) async fn create_app(
     // Unguessable, so that no other page can hand us a code for an App of its own.
     let mut random = [0; 16];
     getrandom::fill(&mut random).map_err(|error| anyhow::anyhow!("no random numbers: {error}"))?;
-    let (here, state) = (
-        format!("http://{}", listener.local_addr()?),
-        hex::encode(random),
-    );
+    let state = hex::encode(random);
+    let here = format!("http://{}", listener.local_addr()?);
     let mut manifest = manifest(info, webhook_url);
     manifest["redirect_url"] = format!("{here}/created").into();
     let owner = info.full_name.split('/').next().unwrap_or_default();
@@ -76,22 +77,22 @@ pub(super) async fn create_app(
     let (sender, mut codes) = tokio::sync::mpsc::channel(1);
     let start = format!("/{state}");
     let created = move |Query(query): Query<HashMap<String, String>>| async move {
-        let code = query.get("code").filter(|code| {
-            query.get("state") == Some(&state)
-                && code
-                    .chars()
-                    .all(|c| c.is_ascii_alphanumeric() || "-_".contains(c))
-        });
-        match code.map(|code| sender.try_send(code.clone())) {
-            Some(_) => (
+        let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_".contains(c);
+        if query.get("state") == Some(&state)
+            && let Some(code) = query.get("code")
+            && code.chars().all(is_plain)
+        {
+            // Only the first code is wanted, so a full channel is no error.
+            let _ = sender.try_send(code.clone());
+            return (
                 StatusCode::OK,
                 "The App is created. Go back to the terminal.",
-            ),
-            None => (
-                StatusCode::BAD_REQUEST,
-                "This answer is not for this run of `countersign setup`.",
-            ),
+            );
         }
+        (
+            StatusCode::BAD_REQUEST,
+            "This answer is not for this run of `countersign setup`.",
+        )
     };
     let routes = Router::new()
         .route(&start, get(Html(page.into_string())))
@@ -100,7 +101,7 @@ pub(super) async fn create_app(
     output::say(format!(
         "Open this address in a browser where you are signed in to GitHub as an organisation owner:\n  {here}{start}"
     ))?;
-    let code = tokio::time::timeout(PATIENCE, codes.recv())
+    let code = tokio::time::timeout(CODE_LIFETIME, codes.recv())
         .await
         .ok()
         .flatten()

@@ -1,3 +1,5 @@
+//! `countersign setup`: puts a registry under the gate, taking only the steps that are missing.
+
 mod app;
 mod installer;
 mod log;
@@ -34,9 +36,11 @@ pub(super) struct Setup {
 }
 
 impl Setup {
+    /// Takes the steps in order. `config` is the file to write, or to go on from.
     pub async fn run(self, config: Option<PathBuf>) -> Result<Exit> {
         let repo = Repo::discover(Path::new("."))?;
-        let (root, access) = (repo.work_dir()?.canonicalize()?, Access::of(&repo)?);
+        let root = repo.work_dir()?.canonicalize()?;
+        let access = Access::of(&repo)?;
         let config = std::path::absolute(config.context(
             "pass --config with a path outside the clone; the App's secrets are written beside it",
         )?)?;
@@ -75,12 +79,14 @@ impl Setup {
                 installer.config.display()
             )
         })?;
-        let (Some(installation), true) = (
-            app::ensure_installed(&installer, &app).await?,
-            log::ensure_key_file(&installer, listed.log_key.file.as_deref())?,
-        ) else {
+        let installation = app::ensure_installed(&installer, &app).await?;
+        let has_key = log::ensure_key_file(&installer, listed.log_key.file.as_deref())?;
+        let Some(installation) = installation else {
             return installer.describe_the_rest();
         };
+        if !has_key {
+            return installer.describe_the_rest();
+        }
         let key = LogKey::parse(listed.log_key.read("log_key")?.expose_secret())?;
         let as_app = Remote {
             token: app
@@ -91,7 +97,9 @@ impl Setup {
         };
         let tips = log::ensure_log(&installer, &key, &as_app).await?;
         installer.ensure_rulesets(github.app_id).await?;
-        tips.map_or(Ok(()), |tips| installer.list_unreviewed(tips))?;
+        if let Some((head, log_tip)) = tips {
+            installer.list_unreviewed(head, log_tip)?;
+        }
         let models = if config.models.is_none() {
             "add `models` to the configuration, "
         } else {
@@ -100,8 +108,8 @@ impl Setup {
         output::say(format!(
             "\nNext: {models}run `countersign doctor`, then `countersign serve`, each with --config {}",
             installer.config.display()
-        ))
-        .map(|()| Exit::Fine)
+        ))?;
+        Ok(Exit::Fine)
     }
 }
 
