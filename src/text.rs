@@ -64,3 +64,74 @@ pub fn did_you_mean<'a>(written: &str, options: impl IntoIterator<Item = &'a str
         _ => format!("expected one of: {}", shorten(&options.join(", "), 400)),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn shortening_counts_characters_and_marks_only_a_real_cut() {
+        for (text, limit, expected) in [
+            ("", 0, ""),
+            ("a", 0, "…"),
+            ("abc", 3, "abc"),
+            ("abcd", 3, "abc…"),
+            ("日本語", 3, "日本語"),
+            ("日本語", 2, "日本…"),
+        ] {
+            assert_eq!(shorten(text, limit), expected, "{text:?} to {limit}");
+        }
+    }
+
+    #[test]
+    fn only_one_is_singular() {
+        for (number, expected) in [(0, "0 alarms"), (1, "1 alarm"), (21, "21 alarms")] {
+            assert_eq!(count(number, "alarm"), expected);
+        }
+    }
+
+    #[test]
+    fn ordinary_white_space_is_not_invisible() {
+        for (c, expected) in [
+            (' ', false),
+            ('\n', false),
+            ('\t', false),
+            ('é', false),
+            ('\0', true),
+            ('\u{1B}', true),
+            ('\u{200B}', true),
+            ('\u{202E}', true),
+            ('\u{202F}', false),
+            ('\u{E0041}', true),
+        ] {
+            assert_eq!(is_invisible(c), expected, "{c:?}");
+        }
+    }
+
+    #[test]
+    fn names_split_into_words_in_every_style() {
+        for (name, expected) in [
+            ("", ""),
+            ("delete_user", "delete user"),
+            ("--delete--user--", "delete user"),
+            ("deleteUser", "delete user"),
+            ("DELETE_USER", "delete user"),
+            ("getURL", "get url"),
+            ("/v2/users/{id}", "v2 users id"),
+        ] {
+            assert_eq!(split(name).join(" "), expected, "{name:?}");
+        }
+    }
+
+    #[test]
+    fn a_near_miss_gets_one_suggestion_and_anything_else_the_list() {
+        for (written, expected) in [
+            ("wrte", "did you mean `write`?"),
+            ("READ", "did you mean `read`?"),
+            ("xyz", "expected one of: read, write"),
+            ("", "expected one of: read, write"),
+        ] {
+            assert_eq!(did_you_mean(written, ["read", "write"]), expected);
+        }
+    }
+}

@@ -71,3 +71,35 @@ impl TryFrom<String> for Digest {
         text.parse()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The SHA-256 of `abc`, from FIPS 180.
+    const ABC: &str = "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad";
+
+    #[test]
+    fn every_form_of_a_digest_comes_from_its_sha256() {
+        let digest = Digest::of("abc");
+        assert_eq!(digest.to_string(), format!("sha256:{ABC}"));
+        assert_eq!(digest.short(), "ba7816bf8f01cfea");
+        assert_eq!(digest.seed(), 0xba78_16bf_8f01_cfea);
+    }
+
+    #[test]
+    fn only_the_prefix_and_64_hex_digits_parse() {
+        for (text, expected) in [
+            (format!("sha256:{ABC}"), Some(Digest::of("abc"))),
+            (ABC.to_owned(), None),
+            (format!("sha512:{ABC}"), None),
+            ("sha256:".to_owned(), None),
+            (format!("sha256:{}", &ABC[2..]), None),
+            (format!("sha256:{ABC}00"), None),
+            (format!("sha256:{ABC}\n"), None),
+            (format!("sha256:é{}", &ABC[2..]), None),
+        ] {
+            assert_eq!(text.parse::<Digest>().ok(), expected, "{text:?}");
+        }
+    }
+}

@@ -162,3 +162,85 @@ fn parse_namespaces(options: &str) -> Result<Vec<String>, String> {
         _ => Err("the only option is namespaces=\"...\"; keys have no dates or authorities, so remove a line to retire its key".into()),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const ONE: &str =
+        "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIIimTaO1E8640yf0FhI2tx7OqLfHjyF8e3BPV6WezbD1";
+    const TWO: &str =
+        "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIEGl727Kca9jSDECcuxv66JDALsH41cqrubmi2TZMbB1";
+
+    fn parse(text: &str) -> AllowedSigners {
+        AllowedSigners::parse(&text.replace("ONE", ONE).replace("TWO", TWO))
+    }
+
+    #[test]
+    fn a_line_grants_only_what_it_plainly_says() {
+        // The file, whether ana can approve, and the lines at fault.
+        let rows: [(&str, bool, &[u32]); 14] = [
+            ("ana ONE", true, &[]),
+            ("  \"Ana\" ONE her laptop\r\n", true, &[]),
+            ("# ana ONE\n\n", false, &[]),
+            ("ana namespaces=\"git,countersign\" ONE", true, &[]),
+            ("ana namespaces=\"git\" ONE", false, &[]),
+            ("ana cert-authority ONE", false, &[1]),
+            (
+                "ana namespaces=\"countersign\",valid-before=\"20300101\" ONE",
+                false,
+                &[1],
+            ),
+            ("ana,bo ONE", false, &[1]),
+            ("* ONE", false, &[1]),
+            ("ana", false, &[1]),
+            ("bo ssh-ed25519 AAAA\nana ONE", true, &[1]),
+            ("ana ONE\nANA ONE", true, &[]),
+            ("ana ONE\nbo ONE", false, &[1, 2]),
+            ("ana ONE\nbo ONE\nana TWO", true, &[1, 2]),
+        ];
+        for (text, can_approve, faulty) in rows {
+            let signers = parse(text);
+            let lines: Vec<_> = signers.faults.iter().map(|(line, _)| *line).collect();
+            assert_eq!(signers.can_approve("ana"), can_approve, "{text:?}");
+            assert_eq!(lines, faulty, "{text:?}");
+        }
+    }
+
+    #[test]
+    fn the_log_key_approves_nothing_and_no_person_signs_the_log() {
+        // The file, whether it has a log key, and whether it has approvers.
+        for (text, has_log_key, has_approvers) in [
+            ("countersign@log ONE", true, false),
+            (
+                "countersign@log namespaces=\"countersign\" ONE",
+                false,
+                false,
+            ),
+            ("ana ONE", false, true),
+            ("countersign@log ONE\nana TWO", true, true),
+            ("countersign@log ONE\nana ONE", false, false),
+        ] {
+            let signers = parse(text);
+            assert_eq!(signers.has_log_key(), has_log_key, "{text:?}");
+            assert_eq!(signers.has_approvers(), has_approvers, "{text:?}");
+        }
+    }
+
+    #[test]
+    fn a_written_line_allows_its_own_key_name_and_namespace_only() {
+        let [one, two] = [ONE, TWO].map(|key| PublicKey::from_openssh(key).unwrap());
+        let signers =
+            AllowedSigners::parse(&signer_line("ana", Namespace::Countersign, &one).unwrap());
+        for (login, namespace, key, expected) in [
+            ("ana", Namespace::Countersign, &one, true),
+            ("ANA", Namespace::Countersign, &one, true),
+            ("bo", Namespace::Countersign, &one, false),
+            ("ana", Namespace::Git, &one, false),
+            ("ana", Namespace::Countersign, &two, false),
+        ] {
+            let allowed = signers.allows(login, namespace, key);
+            assert_eq!(allowed, expected, "{login} in {namespace}");
+        }
+    }
+}

@@ -27,3 +27,31 @@ pub(super) fn is_unlimited(destination: &str) -> bool {
     host.rsplit_once('*')
         .is_some_and(|(_, fixed)| fixed.matches('.').count() < 2)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_destination_must_name_a_domain_that_not_everyone_can_join() {
+        for (destination, expected) in [
+            ("", true),
+            (" Anywhere ", true),
+            ("0.0.0.0/0", true),
+            ("*", true),
+            ("*.com", true),
+            ("https://*.com/a.b.c", true),
+            ("*example.com", true),
+            ("example.*", true),
+            ("gmail.com", true),
+            ("*@gmail.com", true),
+            ("example.com", false),
+            ("*.example.com", false),
+            ("*@example.com", false),
+            ("https://example.com/*", false),
+            ("ana@gmail.com", false),
+        ] {
+            assert_eq!(is_unlimited(destination), expected, "{destination:?}");
+        }
+    }
+}

@@ -269,3 +269,22 @@ impl Profile {
         fields
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_tool_reaches_anywhere_unless_every_destination_is_a_limit() {
+        for (destinations, expected) in [
+            (json!(null), true),
+            (json!([]), true),
+            (json!(["example.com", "*.com"]), true),
+            (json!(["example.com", "*.example.org"]), false),
+        ] {
+            let tool = json!({ "name": "send", "permissions": [], "destinations": destinations });
+            let tool: Tool = serde_json::from_value(tool).unwrap();
+            assert_eq!(tool.reaches_anywhere(), expected, "{destinations}");
+        }
+    }
+}

@@ -152,3 +152,94 @@ pub fn cell(text: &str) -> String {
     });
     guarded.collect::<Vec<_>>().join(";")
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn check(escape: fn(&str) -> String, rows: &[(&str, &str)]) {
+        for (text, expected) in rows {
+            assert_eq!(escape(text), *expected, "{text:?}");
+        }
+    }
+
+    #[test]
+    fn a_line_has_no_breaks_and_hides_nothing() {
+        check(
+            line,
+            &[
+                (" \n", ""),
+                ("  a\r\n\tb  ", "a b"),
+                ("\u{1B}[2J", r"\u{1b}[2J"),
+                ("a\u{202E}b", r"a\u{202e}b"),
+            ],
+        );
+        check(lines, &[("a  b\n\n  c\rd", "a b\n\n  c d")]);
+    }
+
+    #[test]
+    fn code_cannot_be_closed_from_inside() {
+        check(
+            code,
+            &[
+                ("a", "`a`"),
+                ("", "`  `"),
+                ("a``b", "```a``b```"),
+                ("`a", "`` `a ``"),
+            ],
+        );
+        check(
+            |text| block("yaml", text),
+            &[
+                ("a\r\nb\n", "```yaml\na\nb\n```"),
+                ("a\rb", "```yaml\na\\u{d}b\n```"),
+                ("```", "````yaml\n```\n````"),
+            ],
+        );
+    }
+
+    #[test]
+    fn prose_makes_no_markup_link_or_mention() {
+        check(
+            prose,
+            &[
+                ("use `a*b` here", "use `a*b` here"),
+                ("*a* <b> [c]", r"\*a\* \<b\> \[c\]"),
+                ("- a - b", r"\- a - b"),
+                ("ask @ana about #1", "ask `@ana` about `#1`"),
+                ("see: https://a.example", "see: `https://a.example`"),
+                ("abc1234 abc123", "`abc1234` abc123"),
+                ("a`b", "a b"),
+                ("`a``b`", "`a` `b`"),
+            ],
+        );
+    }
+
+    #[test]
+    fn a_diagram_label_holds_no_syntax() {
+        check(
+            diagram_label,
+            &[
+                ("pay_out (é-1)", "pay_out (é-1)"),
+                ("a\"];b", "a   b"),
+                ("a\u{3164}b", "a b"),
+            ],
+        );
+    }
+
+    #[test]
+    fn no_cell_starts_a_formula() {
+        check(
+            cell,
+            &[
+                ("a=1", "a=1"),
+                ("=1+1", "'=1+1"),
+                ("\t@a", "'@a"),
+                ("＝1", "'＝1"),
+                ("a;b", "a;b"),
+                ("a;=1", "a;'=1"),
+                ("a; \"-1", "a;' \"-1"),
+            ],
+        );
+    }
+}

@@ -212,3 +212,62 @@ pub(super) fn same_point(finding: &Finding, claimed: &Finding) -> bool {
             .iter()
             .any(|evidence| quotes(&evidence.pointer))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const PROFILE: &str = "\
+purpose: Sends refunds to any customer - at once.
+description: 顧客に返金を送ります
+data: [public, personal]
+kill_switch: { available: yes }
+tools: [{ name: refund }]
+";
+
+    #[test]
+    fn a_quote_is_a_whole_value_or_three_of_its_words() {
+        let subject = Subject::read("agent.yaml", PROFILE.as_bytes());
+        for (field, quote, expected) in [
+            ("/purpose", " refunds to any ", Some("/purpose")),
+            ("/purpose", "Sends refunds", None),
+            ("/purpose", "customer - at", None),
+            ("/purpose", "refunds to every customer", None),
+            ("/purpose", "", None),
+            ("/owner", "refunds to any", None),
+            ("/description", "顧客に返金を", Some("/description")),
+            ("/description", "顧客に返金", None),
+            ("/data", "personal", Some("/data/1")),
+            ("/data/0", "personal", None),
+            (
+                "/kill_switch/available",
+                "true",
+                Some("/kill_switch/available"),
+            ),
+            ("/kill_switch/available", "false", None),
+            ("/tools/0/name", "refund", Some("/tools/0/name")),
+            ("/tools/00/name", "refund", None),
+            ("/tools/+0/name", "refund", None),
+            ("x/tools/0/name", "refund", None),
+        ] {
+            let pointer = verify(&subject, field, quote).map(|evidence| evidence.pointer);
+            assert_eq!(pointer.as_deref(), expected, "{quote:?} at {field}");
+        }
+    }
+
+    #[test]
+    fn only_free_text_and_tool_names_are_prose() {
+        for (pointer, expected) in [
+            ("/purpose", true),
+            ("/kill_switch/description", true),
+            ("/tools/3/limit", true),
+            ("/tools/3/name", true),
+            ("/name", false),
+            ("/model/name", false),
+            ("/tools/3/permissions/0", false),
+            ("", false),
+        ] {
+            assert_eq!(is_prose(pointer), expected, "{pointer}");
+        }
+    }
+}
