@@ -108,7 +108,7 @@ impl Governance {
                     content.bytes().unwrap_or(b"not a regular file"),
                 )
             });
-            RuleSet::with_files(files).map_err(|faults| {
+            RuleSet::built_in().with_files(files).map_err(|faults| {
                 faults
                     .into_iter()
                     .map(|(path, problem)| Fault::new(&path, problem))

@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 use super::condition::{Answer, Scope};
 use super::evidence::{self, Item};
 use super::facts::{PowerFacts, ToolFacts};
+use super::flow::Entry;
+use super::over::Over;
 use super::power::Trait;
-use super::reach::Entry;
-use super::rule::Over;
 use super::{Effect, Evidence, Finding, Gap, Network, Route, Rule, RuleSet, Source, Tier, screens};
 use crate::document::Problem;
 use crate::profile::Profile;
@@ -71,7 +71,7 @@ impl RuleSet {
             result
                 .gaps
                 .extend(evidence::unknown_values(subject, profile));
-            result.route = network.route(agent);
+            result.route = super::route::route(network, agent);
         }
         result
             .findings

@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
+use super::flow::{Entry, Held};
 use super::power::Trait;
-use super::reach::{Entry, Held};
 use super::{Evidence, Gap, Network, Rule, Subject};
 use crate::profile::Profile;
 

@@ -11,6 +11,7 @@ use strum::VariantArray;
 
 use super::Network;
 use super::power::{Power, Trait};
+use super::vague::{is_exact_version, is_placeholder};
 use crate::profile::*;
 
 /// Everything in scope. Only its schema is used, to check conditions when they load.
@@ -155,53 +156,6 @@ impl<'a> From<&'a Tool> for ToolFacts<'a> {
     }
 }
 
-/// `latest`, `main`, `v2`, `^1.2` and `1.x` all float.
-fn is_exact_version(version: &str) -> bool {
-    let is_major_alone = version.trim_start_matches('v').parse::<u8>().is_ok();
-    let moves = version.contains(['^', '~', '*', '<', '>', '|'])
-        || [".x", "snapshot"]
-            .iter()
-            .any(|end| version.to_lowercase().ends_with(end));
-    version.contains(|c: char| c.is_ascii_digit()) && !is_major_alone && !moves
-}
-
-fn is_placeholder(owner: &str) -> bool {
-    let words = crate::text::split(&owner.to_lowercase());
-    let alone = [
-        "",
-        "none",
-        "n a",
-        "na",
-        "nobody",
-        "no one",
-        "team",
-        "owner",
-        "me",
-        "test",
-        "someone",
-        "your team",
-        "team name",
-        "x",
-        "null",
-    ];
-    let anywhere = [
-        "tbd",
-        "tba",
-        "tbc",
-        "todo",
-        "fixme",
-        "unknown",
-        "unassigned",
-        "placeholder",
-        "changeme",
-        "xxx",
-    ];
-    let phrase = words.join(" ");
-    alone.contains(&phrase.as_str())
-        || phrase.starts_with("to be ")
-        || words.iter().any(|word| anywhere.contains(&word.as_str()))
-}
-
 /// A list that holds `unknown` holds everything.
 fn assume_worst<T: VariantArray + Ord + Copy>(
     listed: impl IntoIterator<Item = T>,
@@ -219,15 +173,46 @@ fn or_worst<T: PartialEq>(value: T, unknown: T, worst: T) -> T {
     if value == unknown { worst } else { value }
 }
 
-impl DelegateFacts<'_> {
-    pub fn summary(&self) -> [bool; 4] {
-        [self.registered, self.acts, self.acts_alone, self.private]
-    }
-}
-
 impl Network {
+    /// Equal in two networks if the rules would see the same surroundings for an unchanged agent.
+    pub fn surroundings(&self, agent: usize) -> impl PartialEq + use<> {
+        let traits: Vec<_> = self.held(agent).iter().map(|held| held.what).collect();
+        let delegates = self.subjects()[agent]
+            .delegates()
+            .iter()
+            .map(|delegate| self.delegate_facts(delegate));
+        let delegates: Vec<_> = delegates
+            .map(|facts| {
+                [
+                    facts.registered,
+                    facts.acts,
+                    facts.acts_alone,
+                    facts.private,
+                ]
+            })
+            .collect();
+        let is_known = self.unloadable_delegate(agent).is_none();
+        (
+            traits,
+            delegates,
+            self.in_loop(agent),
+            self.shares_store(agent),
+            is_known,
+        )
+    }
+
     /// Converting the lists is most of the cost, so it is done only `with_lists`.
     pub(super) fn agent_facts<'a>(&self, profile: &'a Profile, with_lists: bool) -> AgentFacts<'a> {
+        let (mut tools, mut delegates_to) = (Vec::new(), Vec::new());
+        if with_lists {
+            tools.extend(profile.tools.iter().map(ToolFacts::from));
+            delegates_to.extend(
+                profile
+                    .delegates_to
+                    .iter()
+                    .map(|delegate| self.delegate_facts(delegate)),
+            );
+        }
         AgentFacts {
             name: &profile.name,
             owner: &profile.owner,
@@ -267,28 +252,19 @@ impl Network {
                 available: profile.kill_switch.available,
                 tested: profile.kill_switch.tested,
             },
-            tools: profile
-                .tools
-                .iter()
-                .filter(|_| with_lists)
-                .map(Into::into)
-                .collect(),
-            delegates_to: profile
-                .delegates_to
-                .iter()
-                .filter(|_| with_lists)
-                .map(|d| self.delegate_facts(d))
-                .collect(),
+            tools,
+            delegates_to,
         }
     }
 
     pub(super) fn delegate_facts<'a>(&self, delegate: &'a Delegate) -> DelegateFacts<'a> {
-        let targets = self.named(&delegate.agent);
+        let callee = self.directory.find(&delegate.agent);
+        let targets = callee.agents();
         let any = |test| targets.iter().any(|target| self.holds(*target, test));
         DelegateFacts {
             agent: &delegate.agent,
             authenticated: delegate.authenticated,
-            registered: !targets.is_empty(),
+            registered: !self.named(&delegate.agent).is_empty(),
             acts: any(Trait::acts),
             acts_alone: any(Trait::acts_alone),
             private: any(Trait::is_private),

@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use super::Subject;
+use super::names::{likeness, likenesses};
 
+/// Names are filed by their likeness, so that a near miss finds its agent too.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 enum Link {
     Named(String),
@@ -12,30 +14,36 @@ enum Link {
     Stores(String),
 }
 
-/// The links under which a subject is filed, each with the link that finds its counterparts.
-fn links(subject: &Subject) -> Vec<(Link, Link)> {
-    let name = subject
-        .name()
-        .map(|name| (Link::Named(name.into()), Link::DelegatesTo(name.into())));
-    let delegates = subject
-        .valid()
-        .into_iter()
-        .flat_map(|profile| &profile.delegates_to);
-    let delegates = delegates.map(|d| {
-        (
-            Link::DelegatesTo(d.agent.clone()),
-            Link::Named(d.agent.clone()),
-        )
-    });
-    let store = subject
-        .valid()
-        .and_then(|profile| profile.memory.store.as_ref());
-    let store = store
-        .map(|store| Link::Stores(store.trim().to_lowercase()))
-        .map(|link| (link.clone(), link));
-    name.into_iter().chain(delegates).chain(store).collect()
+impl Link {
+    /// The links under which a subject is filed.
+    fn of(subject: &Subject) -> Vec<Self> {
+        let names = subject.presumed_names().into_iter();
+        let mut links: Vec<_> = names.map(|name| Self::Named(likeness(name))).collect();
+        for delegate in subject.delegates() {
+            links.extend(
+                likenesses(&delegate.agent)
+                    .into_iter()
+                    .map(Self::DelegatesTo),
+            );
+        }
+        links.extend(subject.store().map(Self::Stores));
+        links
+    }
+
+    /// The link under which the subjects at the other end are filed.
+    fn other_end(self) -> Self {
+        match self {
+            Self::Named(name) => Self::DelegatesTo(name),
+            Self::DelegatesTo(name) => Self::Named(name),
+            store => store,
+        }
+    }
 }
 
+/// Some of the profiles, by path.
+pub type Profiles<'a> = BTreeMap<&'a str, &'a Arc<Subject>>;
+
+/// The profiles by path, by name, and by what they delegate to or store in.
 #[derive(Clone, Debug, Default)]
 pub struct ProfileIndex {
     by_path: BTreeMap<Arc<str>, Arc<Subject>>,
@@ -45,69 +53,87 @@ pub struct ProfileIndex {
 impl ProfileIndex {
     /// Puts `subject` at `path`, or with `None` empties it.
     pub fn set(&mut self, path: &str, subject: Option<Arc<Subject>>) {
-        for (link, _) in self.by_path.remove(path).iter().flat_map(|old| links(old)) {
-            self.by_link.entry(link).or_default().remove(path);
+        if let Some(old) = self.by_path.remove(path) {
+            for link in Link::of(&old) {
+                self.by_link.entry(link).or_default().remove(path);
+            }
         }
         if let Some(subject) = subject {
             let path: Arc<str> = path.into();
-            for (link, _) in links(&subject) {
+            for link in Link::of(&subject) {
                 self.by_link.entry(link).or_default().insert(path.clone());
             }
             self.by_path.insert(path, subject);
         }
     }
 
+    /// The profile at `path`.
     pub fn at(&self, path: &str) -> Option<&Arc<Subject>> {
         self.by_path.get(path)
     }
 
+    /// Every profile, in the order of their paths.
     pub fn all(&self) -> impl Iterator<Item = &Arc<Subject>> {
         self.by_path.values()
     }
 
-    pub fn named(&self, name: &str) -> impl Iterator<Item = &Arc<Subject>> + use<'_> {
-        self.linked(&Link::Named(name.into()))
+    /// The profiles with exactly this name. More than one is a fault.
+    pub fn named(&self, name: &str) -> Vec<&Arc<Subject>> {
+        let alike = self.linked(&Link::Named(likeness(name)));
+        alike
+            .filter(|subject| subject.name() == Some(name))
+            .collect()
     }
 
-    fn linked(&self, link: &Link) -> impl Iterator<Item = &Arc<Subject>> + use<'_> {
-        self.by_link
-            .get(link)
-            .into_iter()
-            .flatten()
-            .filter_map(|path| self.at(path))
-    }
-
-    /// Every agent connected to `seeds` by delegation, in either direction, or by a store.
+    /// `seeds` and every agent connected to them by delegation, in either direction, or by a store.
     pub fn neighbourhood<'a>(
         &'a self,
         seeds: impl IntoIterator<Item = &'a Arc<Subject>>,
-    ) -> BTreeMap<&'a str, &'a Arc<Subject>> {
+    ) -> Profiles<'a> {
         self.spread(seeds, |_| true)
     }
 
-    /// The agents that `seeds` name, by delegation or by a store, and those that they name in turn.
+    /// `seeds`, the agents that they name by delegation or by a store, and those that they name.
     pub fn named_by<'a>(
         &'a self,
         seeds: impl IntoIterator<Item = &'a Arc<Subject>>,
-    ) -> BTreeMap<&'a str, &'a Arc<Subject>> {
+    ) -> Profiles<'a> {
         self.spread(seeds, |link| !matches!(link, Link::DelegatesTo(_)))
     }
 
+    fn linked(&self, link: &Link) -> impl Iterator<Item = &Arc<Subject>> + use<'_> {
+        let paths = self.by_link.get(link).into_iter().flatten();
+        paths.filter_map(|path| self.at(path))
+    }
+
+    /// For a seed that is another version of one of these profiles, this one is returned.
     fn spread<'a>(
         &'a self,
         seeds: impl IntoIterator<Item = &'a Arc<Subject>>,
         follows: fn(&Link) -> bool,
-    ) -> BTreeMap<&'a str, &'a Arc<Subject>> {
-        let mut pending: Vec<_> = seeds.into_iter().collect();
-        let (mut followed, mut found) = (HashSet::new(), BTreeMap::new());
+    ) -> Profiles<'a> {
+        let (mut pending, mut found) = (Vec::new(), Profiles::new());
+        for seed in seeds {
+            pending.push(seed);
+            if let Some(own) = self.at(&seed.path)
+                && found.insert(&own.path, own).is_none()
+                && !Arc::ptr_eq(own, seed)
+            {
+                pending.push(own);
+            }
+        }
+        let mut followed = HashSet::new();
         while let Some(subject) = pending.pop() {
-            for (_, link) in links(subject) {
-                if follows(&link) && followed.insert(link.clone()) {
-                    pending.extend(
-                        self.linked(&link)
-                            .filter(|other| found.insert(other.path.as_str(), *other).is_none()),
-                    );
+            for link in Link::of(subject).into_iter().map(Link::other_end) {
+                if !follows(&link) || followed.contains(&link) {
+                    continue;
                 }
+                for other in self.linked(&link) {
+                    if found.insert(&other.path, other).is_none() {
+                        pending.push(other);
+                    }
+                }
+                followed.insert(link);
             }
         }
         found
@@ -117,9 +143,9 @@ impl ProfileIndex {
 impl FromIterator<Arc<Subject>> for ProfileIndex {
     fn from_iter<I: IntoIterator<Item = Arc<Subject>>>(subjects: I) -> Self {
         let mut profiles = Self::default();
-        subjects
-            .into_iter()
-            .for_each(|subject| profiles.set(&subject.path.clone(), Some(subject)));
+        for subject in subjects {
+            profiles.set(&subject.path.clone(), Some(subject));
+        }
         profiles
     }
 }

@@ -39,9 +39,7 @@ pub fn lowerings(rules: &RuleSet, network: &Network, agent: usize, tier: Tier) -
             drop_delegates(rules, network, &mut changed, below),
         ]);
         let change = changes.into_iter().flatten().collect::<Vec<_>>().join("; ");
-        let proved = rules
-            .tier_instead(network, agent, &changed)
-            .filter(|lower| *lower < below);
+        let proved = tier_instead(rules, network, agent, &changed).filter(|lower| *lower < below);
         found.extend(proved.map(|tier| Lowering { change, tier }));
     }
     found
@@ -115,10 +113,13 @@ fn drop_delegates(
     from: Tier,
 ) -> Option<String> {
     let as_high = |name: &str| {
+        let tier = |agent: &usize| network.remembered_tier(*agent, || rules.tier(network, *agent));
         network
-            .named(name)
+            .directory
+            .find(name)
+            .agents()
             .iter()
-            .any(|delegate| network.remembered_tier(rules, *delegate) >= Some(from))
+            .any(|agent| tier(agent) >= Some(from))
     };
     let dropped: BTreeSet<_> = profile
         .delegates_to
@@ -128,12 +129,13 @@ fn drop_delegates(
     naming("stop delegating to", dropped.into_iter().collect())
 }
 
-impl RuleSet {
-    /// The tier that the agent would have with `changed` as its profile.
-    fn tier_instead(&self, network: &Network, agent: usize, changed: &Profile) -> Option<Tier> {
-        self.tier(
-            &network.instead(agent, Arc::new(Subject::supposed(changed.clone()))),
-            0,
-        )
-    }
+/// The tier that the agent would have with `changed` as its profile.
+fn tier_instead(
+    rules: &RuleSet,
+    network: &Network,
+    agent: usize,
+    changed: &Profile,
+) -> Option<Tier> {
+    let changed = Arc::new(Subject::supposed(changed.clone()));
+    rules.tier(&network.instead(agent, changed), 0)
 }

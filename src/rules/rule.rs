@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::condition::Condition;
-pub(super) use super::over::Over;
+use super::over::Over;
 use super::typecheck::check_field;
 use super::{Category, Severity, Tier};
 

@@ -1,10 +1,9 @@
 //! The rules in force: the built-in ones, with a registry's additions and overrides.
 
 use std::cmp::Reverse;
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
-use rayon::prelude::*;
-
+use super::logic;
 use super::rule::{Fault, RuleFile};
 use super::{Effect, Rule, SCREENS, Tier};
 use crate::crypto::Digest;
@@ -21,19 +20,29 @@ const BUILT_IN_FILES: [&str; 11] = built_in!(
     "asi10"
 );
 
-// Tests hold these files to the schema, so start-up need not.
+// Tests hold these files to the schema, so start-up need not. A plain thread shares the work:
+// a waiting rayon worker would take on other jobs, and one of those could ask for these rules.
 static BUILT_IN: LazyLock<Arc<RuleSet>> = LazyLock::new(|| {
-    let parse = |text: &&str| {
-        serde_saphyr::from_str::<RuleFile>(text)
-            .expect("built-in rules parse")
-            .rules
+    let load = |files: &[&str]| {
+        let mut rules = Vec::new();
+        for text in files {
+            let file: RuleFile = serde_saphyr::from_str(text).expect("built-in rules parse");
+            rules.extend(
+                file.rules
+                    .into_iter()
+                    .map(|rule| rule.compile().expect("built-in rules compile")),
+            );
+        }
+        rules
     };
-    let compile =
-        |definition: super::rule::Definition| definition.compile().expect("built-in rules compile");
-    let rules = BUILT_IN_FILES
-        .par_iter()
-        .flat_map_iter(|text| parse(text).into_iter().map(compile));
-    Arc::new(RuleSet::new(rules.collect()))
+    let (first, second) = BUILT_IN_FILES.split_at(4);
+    let rules = std::thread::scope(|scope| {
+        let other_half = scope.spawn(|| load(second));
+        let mut rules = load(first);
+        rules.extend(other_half.join().expect("built-in rules load"));
+        rules
+    });
+    Arc::new(RuleSet::new(rules))
 });
 static RULE_FILE: LazyLock<Form<RuleFile>> = LazyLock::new(Form::new);
 
@@ -46,7 +55,7 @@ pub struct RuleSet {
     /// Facts that are costly to prepare, and that few rule sets read.
     pub(super) reads_lists: bool,
     pub(super) reads_tool_names: bool,
-    digest: Digest,
+    digest: OnceLock<Digest>,
 }
 
 impl RuleSet {
@@ -54,20 +63,21 @@ impl RuleSet {
         BUILT_IN.clone()
     }
 
-    /// The built-in rules with a registry's files applied, or every fault in those files by path.
+    /// These built-in rules with a registry's files applied, or every fault in those files by path.
     pub fn with_files<'a>(
+        self: &Arc<Self>,
         files: impl IntoIterator<Item = (&'a str, &'a [u8])>,
     ) -> Result<Arc<Self>, Vec<(String, Problem)>> {
         let mut files = files.into_iter().peekable();
         if files.peek().is_none() {
-            return Ok(Self::built_in());
+            return Ok(self.clone());
         }
-        let (mut rules, mut faults) = (BUILT_IN.rules.clone(), Vec::new());
+        let (mut rules, mut faults) = (self.rules.clone(), Vec::new());
         for (path, bytes) in files {
-            let problems = Document::from_bytes(bytes).map_or_else(
-                |problem| vec![problem],
-                |document| apply(&document, &mut rules),
-            );
+            let problems = match Document::from_bytes(bytes) {
+                Ok(document) => apply(&document, self, &mut rules),
+                Err(problem) => vec![problem],
+            };
             faults.extend(
                 problems
                     .into_iter()
@@ -81,7 +91,8 @@ impl RuleSet {
         }
     }
 
-    fn new(mut rules: Vec<Rule>) -> Self {
+    /// Puts `rules` in the order that they run.
+    pub(super) fn new(mut rules: Vec<Rule>) -> Self {
         rules.sort_by_key(|rule| {
             (
                 matches!(rule.effect, Effect::Finding { .. }),
@@ -116,7 +127,7 @@ impl RuleSet {
             covered_by: (0..rules.len()).map(coverers).collect(),
             reads_lists,
             reads_tool_names,
-            digest: digest(&rules),
+            digest: OnceLock::new(),
             rules,
         }
     }
@@ -142,27 +153,24 @@ impl RuleSet {
 
     /// Changes when what the rules decide can change; wording and examples do not count.
     pub fn digest(&self) -> Digest {
-        self.digest
+        *self.digest.get_or_init(|| Digest::of(self.logic()))
+    }
+
+    /// What the rules decide, without their wording or examples: a line of JSON for each.
+    pub fn logic(&self) -> String {
+        logic::write(&self.rules)
+    }
+
+    /// Whether a rule or a screen is the release's own, as opposed to the registry's or overridden.
+    pub fn is_built_in(&self, id: &str) -> bool {
+        match self.get(id) {
+            Some(rule) => rule.overrides.is_none() && BUILT_IN.get(id).is_some(),
+            None => true,
+        }
     }
 }
 
-fn digest(rules: &[Rule]) -> Digest {
-    let logic: Vec<_> = rules
-        .iter()
-        .map(|r| {
-            (
-                &r.id,
-                r.effect.to_string(),
-                r.over,
-                &r.when.source,
-                &r.covers,
-            )
-        })
-        .collect();
-    Digest::of_json(&(env!("CARGO_PKG_VERSION"), logic))
-}
-
-fn apply(document: &Document, rules: &mut Vec<Rule>) -> Vec<Problem> {
+fn apply(document: &Document, built_in: &RuleSet, rules: &mut Vec<Rule>) -> Vec<Problem> {
     let file = match RULE_FILE.read(document) {
         Ok(file) => file,
         Err(problems) => return problems,
@@ -218,13 +226,13 @@ fn apply(document: &Document, rules: &mut Vec<Rule>) -> Vec<Problem> {
     for (index, change) in file.overrides.into_iter().enumerate() {
         let outcome = match rules
             .iter_mut()
-            .find(|rule| rule.id == change.id && BUILT_IN.get(&rule.id).is_some())
+            .find(|rule| rule.id == change.id && built_in.get(&rule.id).is_some())
         {
             Some(rule) if rule.overrides.is_some() => {
                 Err(("id", format!("`{}` is already overridden", rule.id)))
             }
             Some(rule) => change.apply(rule).map(|changed| *rule = changed),
-            None => Err(("id", unknown(&change.id, &BUILT_IN.rules))),
+            None => Err(("id", unknown(&change.id, &built_in.rules))),
         };
         outcome.unwrap_or_else(|fault| report("overrides", index, fault));
     }

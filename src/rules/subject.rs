@@ -1,9 +1,14 @@
 //! A profile file as the rules see it: parsed, with any secret already blotted out.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use super::Evidence;
 use super::secrets::{self, Secret};
+use crate::crypto::Digest;
 use crate::document::{Document, Problem, Span, decode};
-use crate::profile::{self, Profile};
+use crate::profile::{self, Delegate, Profile};
 
 /// One file under review. A secret is removed before parsing, so nothing downstream can repeat it.
 #[derive(Debug)]
@@ -77,18 +82,45 @@ impl Subject {
     pub fn name(&self) -> Option<&str> {
         match &self.profile {
             Ok(profile) => Some(&profile.name),
-            Err(_) => {
-                let plain = |name: &&str| {
-                    name.len() <= 100
-                        && name
-                            .bytes()
-                            .all(|b| b.is_ascii_lowercase() || b.is_ascii_digit() || b == b'-')
-                };
-                self.value("/name")
-                    .filter(plain)
-                    .filter(|name| !name.is_empty())
-            }
+            Err(_) => self.value("/name").filter(|name| is_agent_name(name)),
         }
+    }
+
+    /// The names that others may know it by. For a file too broken to give one, those are its file
+    /// name and whatever a `name` line at its top level says.
+    pub fn presumed_names(&self) -> Vec<&str> {
+        static NAME_LINE: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r#"(?m)^(?:name|[{ \t]{0,4}"name")\s*:\s*["']?([a-z0-9-]+)"#)
+                .expect("the pattern is valid")
+        });
+        if let Some(name) = self.name() {
+            return vec![name];
+        }
+        let file = self.path.rsplit('/').next().unwrap_or_default();
+        let mut names = vec![file.rsplit_once('.').map_or(file, |(stem, _)| stem)];
+        if let Some(written) = NAME_LINE
+            .captures(self.text())
+            .and_then(|found| found.get(1))
+        {
+            names.push(written.as_str());
+        }
+        names.dedup();
+        names
+    }
+
+    /// The digest of its values, under which the models' answers are kept.
+    pub fn content(&self) -> Digest {
+        Digest::of_json(&self.valid())
+    }
+
+    /// The agents that it delegates to, as it writes their names.
+    pub fn delegates(&self) -> &[Delegate] {
+        self.valid().map_or(&[], |profile| &profile.delegates_to)
+    }
+
+    /// Its store, under the name by which agents share it.
+    pub fn store(&self) -> Option<String> {
+        Some(self.valid()?.memory.store.as_ref()?.trim().to_lowercase())
     }
 
     pub fn valid(&self) -> Option<&Profile> {
@@ -126,8 +158,10 @@ impl Subject {
     /// Part of a field's value, if the value really holds it.
     pub fn quote_part(&self, pointer: &str, part: &str) -> Option<Evidence> {
         let document = self.document.as_ref()?;
-        let holds = !part.is_empty() && document.scalar(pointer)?.0.contains(part);
-        holds.then(|| self.evidence(pointer, part, document.locate_part(pointer, part)))?
+        if part.is_empty() || !document.scalar(pointer)?.0.contains(part) {
+            return None;
+        }
+        self.evidence(pointer, part, document.locate_part(pointer, part))
     }
 
     fn evidence(&self, pointer: &str, quote: &str, span: Span) -> Option<Evidence> {
@@ -144,4 +178,9 @@ impl Subject {
             span,
         })
     }
+}
+
+fn is_agent_name(name: &str) -> bool {
+    let is_allowed = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-';
+    (1..=100).contains(&name.len()) && name.bytes().all(is_allowed)
 }

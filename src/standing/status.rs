@@ -111,7 +111,11 @@ fn status(
     if agent.is_retired {
         (support.state, support.expires) = (AgentState::Retired, None);
     }
-    let files: Vec<_> = profiles.named(name).map(|subject| &subject.path).collect();
+    let files: Vec<_> = profiles
+        .named(name)
+        .into_iter()
+        .map(|subject| &subject.path)
+        .collect();
     let is_astray = !files.is_empty() && (agent.is_retired || files != [&agent.path]);
     if is_astray && matches!(support.state, AgentState::Approved | AgentState::Retired) {
         support.state = AgentState::Unapproved;

@@ -32,7 +32,9 @@ fn own_rule(when: &str) -> String {
 
 fn under(rules: &str, profile: &str) -> AgentReview {
     review_rules(
-        &RuleSet::with_files([("own.yaml", rules.as_bytes())]).unwrap(),
+        &RuleSet::built_in()
+            .with_files([("own.yaml", rules.as_bytes())])
+            .unwrap(),
         &Network::new([subject(profile)]),
         0,
     )
@@ -266,7 +268,9 @@ fn a_misspelt_field_or_value_is_an_error_and_not_a_rule_that_never_fires() {
         ("tool.acts &&", "not valid CEL"),
     ];
     for (when, cause) in cases {
-        let faults = RuleSet::with_files([("own.yaml", own_rule(when).as_bytes())]).unwrap_err();
+        let faults = RuleSet::built_in()
+            .with_files([("own.yaml", own_rule(when).as_bytes())])
+            .unwrap_err();
         assert!(
             faults[0].1.line == 8 && faults[0].1.message.contains(cause),
             "{when}: {faults:?}"

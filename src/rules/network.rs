@@ -1,0 +1,161 @@
+//! Agents that are judged together.
+
+use std::sync::{Arc, OnceLock};
+
+use super::directory::{Directory, Links};
+use super::flow::{DoubtfulLink, Entry, Flow, Held, own_traits};
+use super::{Evidence, Subject, Tier};
+
+/// Agents by their position in the order of their paths.
+pub struct Network {
+    subjects: Vec<Arc<Subject>>,
+    pub(super) directory: Directory,
+    pub(super) flow: Flow,
+    tiers: Vec<OnceLock<Option<Tier>>>,
+}
+
+impl Network {
+    /// Connects `subjects`, taking a doubtful name for the agent that it may mean.
+    pub fn new(subjects: impl IntoIterator<Item = Arc<Subject>>) -> Self {
+        Self::with_links(subjects, Links::Resembling)
+    }
+
+    /// Connects `subjects`.
+    pub fn with_links(subjects: impl IntoIterator<Item = Arc<Subject>>, links: Links) -> Self {
+        let mut subjects: Vec<_> = subjects.into_iter().collect();
+        subjects.sort_by(|a, b| a.path.cmp(&b.path));
+        let mut network = Self::unconnected(subjects, links);
+        network.flow = Flow::between(&network.subjects, &network.directory);
+        network
+    }
+
+    fn unconnected(subjects: Vec<Arc<Subject>>, links: Links) -> Self {
+        let size = subjects.len();
+        Self {
+            directory: Directory::new(&subjects, links),
+            subjects,
+            flow: Flow::none(size),
+            tiers: vec![OnceLock::new(); size],
+        }
+    }
+
+    /// The agents.
+    pub fn subjects(&self) -> &[Arc<Subject>] {
+        &self.subjects
+    }
+
+    /// The agent at `path`.
+    pub fn position(&self, path: &str) -> Option<usize> {
+        let found = self
+            .subjects
+            .binary_search_by(|subject| subject.path.as_str().cmp(path));
+        found.ok()
+    }
+
+    /// The valid profiles with exactly this name.
+    pub fn named(&self, name: &str) -> &[usize] {
+        self.directory.named(name)
+    }
+
+    /// The agents that delegate to `agent`.
+    pub fn callers(&self, agent: usize) -> &[usize] {
+        &self.flow.callers[agent]
+    }
+
+    /// Whether any agent's delegate is a near miss.
+    pub fn has_near_misses(&self) -> bool {
+        !self.flow.near_misses.is_empty()
+    }
+
+    /// The delegates of `agent` that are near misses.
+    pub fn near_misses(&self, agent: usize) -> &[DoubtfulLink] {
+        self.flow.near_misses.get(&agent).map_or(&[], Vec::as_slice)
+    }
+
+    /// A delegation of `agent` that leads, at any distance, to a profile that does not load.
+    pub fn unloadable_delegate(&self, agent: usize) -> Option<DoubtfulLink> {
+        self.flow.unloadable.get(&agent).copied()
+    }
+
+    /// What `agent` has, itself and through others.
+    pub(super) fn held(&self, agent: usize) -> &[Held] {
+        &self.flow.held[agent]
+    }
+
+    /// Whether its delegations lead back to it.
+    pub(super) fn in_loop(&self, agent: usize) -> bool {
+        self.flow.in_loop[agent]
+    }
+
+    /// Whether another agent names its store.
+    pub(super) fn shares_store(&self, agent: usize) -> bool {
+        self.flow.shares_store[agent]
+    }
+
+    /// An agent's tier, worked out once however many others delegate to it.
+    pub(super) fn remembered_tier(
+        &self,
+        agent: usize,
+        work_out: impl FnOnce() -> Option<Tier>,
+    ) -> Option<Tier> {
+        *self.tiers[agent].get_or_init(work_out)
+    }
+
+    /// Quotes `field` of the entry that a trait comes from, in whichever agent's file that is.
+    pub(super) fn quote(&self, agent: usize, held: &Held, field: &str) -> Option<Evidence> {
+        let pointer = match held.entry {
+            Entry::Input(index) => format!("/untrusted_inputs/{index}"),
+            Entry::Data(index) => format!("/data/{index}"),
+            Entry::Tool(index) => format!("/tools/{index}/{field}"),
+            Entry::Delegate(index) => format!("/delegates_to/{index}/agent"),
+        };
+        let origin = &self.subjects[held.origin];
+        Some(Evidence {
+            path: (held.origin != agent).then(|| origin.path.clone()),
+            ..origin.quote(&pointer)?
+        })
+    }
+
+    /// A small network in which `changed` takes the place of `agent`, at position 0. Its delegates
+    /// keep what they hold here, so trying a change costs the same in a registry of any size.
+    pub(super) fn instead(&self, agent: usize, changed: Arc<Subject>) -> Self {
+        let mut delegates = Vec::new();
+        for delegate in changed.delegates() {
+            delegates.extend(self.directory.find(&delegate.agent).agents());
+        }
+        delegates.retain(|other: &usize| *other != agent);
+        let mut subjects = vec![changed];
+        subjects.extend(delegates.iter().map(|other| self.subjects[*other].clone()));
+        let mut small = Self::unconnected(subjects, Links::Resembling);
+        (small.flow.in_loop[0], small.flow.shares_store[0]) =
+            (self.flow.in_loop[agent], self.flow.shares_store[agent]);
+        let inputs = self.flow.held[agent]
+            .iter()
+            .filter(|held| held.origin != agent && held.what.is_input());
+        let mut own = own_traits(&small.subjects[0], 0, &small.directory);
+        own.extend(inputs.map(|held| Held {
+            origin: 0,
+            via: 0,
+            ..*held
+        }));
+        for (position, other) in (1..).zip(delegates) {
+            let theirs = self.flow.held[other]
+                .iter()
+                .filter(|held| held.origin != agent);
+            small.flow.held[position] = theirs
+                .map(|held| Held {
+                    origin: position,
+                    via: position,
+                    ..*held
+                })
+                .collect();
+            own.extend(
+                small.flow.held[position]
+                    .iter()
+                    .filter(|held| !held.what.is_input()),
+            );
+        }
+        small.flow.held[0] = own;
+        small
+    }
+}
