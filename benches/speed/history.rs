@@ -198,7 +198,8 @@ fn write_past(stage: &Stage, generator: Generator, log_commits: usize) -> usize 
                 old: None,
                 new: Some(Content::File(text.as_bytes().into())),
             }];
-            let proposal = Proposal::review(&snapshot, &files);
+            let proposal =
+                Proposal::review(&snapshot, &files, Terms::rules_only(&snapshot.governance));
             let reviewed = Reviewed::new(&proposal, base.to_string(), None, true);
             let attempt = consultation(Digest::of_json(&proposal.agents[0].subject.valid())).into();
             records.extend([
@@ -335,6 +336,7 @@ fn approvals(subject: &Record, outcome: &Outcome) -> Vec<Endorsement> {
             role,
             signer: login.into(),
             time: subject.time,
+            lowers: Vec::new(),
             follows: approvals.iter().map(Endorsement::id).collect(),
             reason: "The controls are adequate.".into(),
         };

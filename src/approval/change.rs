@@ -4,9 +4,11 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::CODEOWNERS_PATHS;
 use crate::crypto::Digest;
 use crate::profile::has_profile_extension;
+
+/// In the order that GitHub looks.
+pub const CODEOWNERS_PATHS: [&str; 3] = [".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS"];
 
 /// The two folders count themselves, so that neither can be swapped for a link.
 pub fn is_governed(path: &str) -> bool {

@@ -44,7 +44,7 @@ pub enum DenialReason {
     TierLowered,
     #[error("nobody can approve Tier 4")]
     TierFour,
-    #[error("approving over an alarm, or granting an exception, takes a reason")]
+    #[error("approving over an alarm, lowering a tier or granting an exception takes a reason")]
     NoReason,
     #[error(
         "the signer is not an active member of a team that fills this role for the changed paths"

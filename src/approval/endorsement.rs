@@ -1,25 +1,13 @@
 //! One signed statement: who signed it, and whether it says what it must.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Decision, DenialReason, Governance, Outcome, PullReview, Role, Signed, Statement, Target, Team,
+    Account, Decision, DenialReason, Governance, Outcome, Role, Signed, Statement, Target, Team,
+    Teams,
 };
 use crate::crypto::{AllowedSigners, Digest, Namespace, Signature};
 use crate::rules::Tier;
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Account {
-    pub id: u64,
-    pub login: String,
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub bot: bool,
-}
-
-/// Each team's active members.
-pub type Teams = BTreeMap<Team, Vec<Account>>;
 
 /// A signed statement that was found valid, with the membership seen at the time.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -59,7 +47,7 @@ impl Endorsement {
             account: account.clone(),
             signed,
             key,
-            teams: memberships(account, listed, teams),
+            teams: account.teams_among(listed, teams),
         })
     }
 
@@ -83,13 +71,16 @@ impl Endorsement {
             DenialReason::WrongDecision,
         )?;
         self.check_names(repository, number, outcome)?;
-        require(outcome.tier() < Tier::Four, DenialReason::TierFour)?;
+        let least = outcome
+            .tier_to_sign(&statement.lowers)
+            .ok_or(DenialReason::TierFour)?;
         require(
-            statement.tier() >= Some(outcome.tier()),
-            DenialReason::TierLowered,
+            outcome.tier() < Tier::Four || statement.tier() < Some(Tier::Four),
+            DenialReason::TierFour,
         )?;
+        require(statement.tier() >= Some(least), DenialReason::TierLowered)?;
         require(
-            !outcome.has_alarms() || statement.reason.contains(char::is_alphanumeric),
+            statement.has_reason() || !outcome.has_alarms() && statement.lowers.is_empty(),
             DenialReason::NoReason,
         )?;
         let owns = |path: &String| {
@@ -144,10 +135,7 @@ impl Endorsement {
             DenialReason::WrongTarget,
         )?;
         require(statement.change == change, DenialReason::Superseded)?;
-        require(
-            statement.reason.contains(char::is_alphanumeric),
-            DenialReason::NoReason,
-        )?;
+        require(statement.has_reason(), DenialReason::NoReason)?;
         let listed = governance.teams_in(Role::Committee);
         require(
             self.teams.iter().any(|team| listed.contains(team)),
@@ -184,50 +172,4 @@ pub(super) fn verified_key(
         DenialReason::UnlistedKey,
     )?;
     Ok(signature.fingerprint())
-}
-
-pub(super) fn memberships<'a>(
-    account: &Account,
-    among: impl IntoIterator<Item = &'a Team>,
-    teams: &Teams,
-) -> Vec<Team> {
-    let is_member = |team: &&Team| {
-        teams
-            .get(*team)
-            .is_some_and(|members| members.iter().any(|member| member.id == account.id))
-    };
-    among
-        .into_iter()
-        .filter(is_member)
-        .cloned()
-        .collect::<BTreeSet<_>>()
-        .into_iter()
-        .collect()
-}
-
-/// The committee's outcome for an unapproved `commit`, from a comment on it. `before` is the
-/// governance of the commit's parent, so a bypass cannot add the key that excuses it.
-pub fn committee_endorsement(
-    comment: &PullReview,
-    repository: &str,
-    commit: &str,
-    change: Digest,
-    before: &Governance,
-    teams: &Teams,
-) -> Result<Endorsement, DenialReason> {
-    let account = comment
-        .account
-        .as_ref()
-        .ok_or(DenialReason::DeletedAccount)?;
-    let signed = Signed::find(&comment.body)
-        .ok_or(DenialReason::Unsigned)?
-        .map_err(DenialReason::Malformed)?;
-    require(
-        signed.statement().target == Target::Commit(commit.into()),
-        DenialReason::WrongTarget,
-    )?;
-    let endorsement = Endorsement::new(comment.id, account, signed, before, teams)?;
-    endorsement
-        .check_committee(repository, change, before)
-        .map(|()| endorsement)
 }

@@ -1,24 +1,20 @@
-//! A registry at one moment: its agents, and the policy, keys, owners and rules that govern them.
+//! The policy, keys, owners and rules that govern a registry.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, LazyLock, OnceLock};
 
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::owners::Owners;
-use super::{Content, FileChange, Policy, Role, Team, is_profile};
+use super::{CODEOWNERS_PATHS, Content, FileChange, Policy, Role, Team, is_profile};
 use crate::crypto::AllowedSigners;
 use crate::document::{Document, Form, Problem, decode};
 use crate::profile::has_profile_extension;
-use crate::review::Edit;
-use crate::rules::{ProfileIndex, RuleSet, Subject, secrets};
+use crate::rules::{Edition, RuleSet, secrets};
 
 pub const POLICY_PATH: &str = ".countersign/policy.yaml";
 pub const SIGNERS_PATH: &str = ".countersign/allowed_signers";
 pub const RULES_FOLDER: &str = ".countersign/rules/";
-/// In the order that GitHub looks.
-pub const CODEOWNERS_PATHS: [&str; 3] = [".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS"];
 
 static POLICY: LazyLock<Form<Policy>> = LazyLock::new(Form::new);
 
@@ -46,6 +42,8 @@ impl std::fmt::Display for Fault {
     }
 }
 
+type LoadedRules = Result<Arc<RuleSet>, Vec<Fault>>;
+
 /// The governed files that are not profiles. Each is parsed when first needed.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Governance {
@@ -53,7 +51,9 @@ pub struct Governance {
     #[serde(skip)]
     policy: OnceLock<Result<Policy, Vec<Fault>>>,
     #[serde(skip)]
-    rules: OnceLock<Result<Arc<RuleSet>, Vec<Fault>>>,
+    rules: OnceLock<LoadedRules>,
+    #[serde(skip)]
+    earlier_rules: parking_lot::Mutex<BTreeMap<Edition, LoadedRules>>,
     #[serde(skip)]
     signers: OnceLock<AllowedSigners>,
     #[serde(skip)]
@@ -96,26 +96,37 @@ impl Governance {
             .map_err(Vec::as_slice)
     }
 
+    /// This release's rules with the registry's own, or what is wrong with those.
     pub fn rules(&self) -> Result<&Arc<RuleSet>, &[Fault]> {
-        let load = || {
-            let files = self
-                .files
-                .iter()
-                .filter(|(path, _)| path.starts_with(RULES_FOLDER) && has_profile_extension(path));
-            let files = files.map(|(path, content)| {
-                (
+        let rules = self.rules.get_or_init(|| self.load_rules(Edition::LATEST));
+        rules.as_ref().map_err(Vec::as_slice)
+    }
+
+    /// Likewise with the built-in rules of any release.
+    pub fn rules_in(&self, edition: Edition) -> Result<Arc<RuleSet>, Vec<Fault>> {
+        if edition == Edition::LATEST {
+            return self.rules().cloned().map_err(<[Fault]>::to_vec);
+        }
+        let mut earlier = self.earlier_rules.lock();
+        earlier
+            .entry(edition)
+            .or_insert_with(|| self.load_rules(edition))
+            .clone()
+    }
+
+    fn load_rules(&self, edition: Edition) -> LoadedRules {
+        let mut files = Vec::new();
+        for (path, content) in &self.files {
+            if path.starts_with(RULES_FOLDER) && has_profile_extension(path) {
+                files.push((
                     path.as_str(),
                     content.bytes().unwrap_or(b"not a regular file"),
-                )
-            });
-            RuleSet::built_in().with_files(files).map_err(|faults| {
-                faults
-                    .into_iter()
-                    .map(|(path, problem)| Fault::new(&path, problem))
-                    .collect()
-            })
-        };
-        self.rules.get_or_init(load).as_ref().map_err(Vec::as_slice)
+                ));
+            }
+        }
+        let fault = |(path, problem): (String, Problem)| Fault::new(&path, problem);
+        let loaded = edition.rules().with_files(files);
+        loaded.map_err(|problems| problems.into_iter().map(fault).collect())
     }
 
     pub fn signers(&self) -> &AllowedSigners {
@@ -150,12 +161,12 @@ impl Governance {
     /// The code owners of `path` that the policy lists for `role`.
     pub fn teams_for(&self, role: Role, path: &str) -> Vec<Team> {
         // A faulty line must not stand in the way of its own repair.
-        let mut teams = match path == self.owners_path() {
-            true => self.parse_owners(true).teams(path),
-            false => self
-                .owners
+        let mut teams = if path == self.owners_path() {
+            self.parse_owners(true).teams(path)
+        } else {
+            self.owners
                 .get_or_init(|| self.parse_owners(false))
-                .teams(path),
+                .teams(path)
         };
         teams.retain(|team| self.teams_in(role).contains(team));
         teams.sort();
@@ -169,31 +180,20 @@ impl Governance {
 
     /// Everything that is wrong with these files.
     pub fn faults(&self) -> Vec<Fault> {
-        let mut faults = [self.policy().err(), self.rules().err()]
-            .into_iter()
-            .flatten()
-            .flatten()
-            .cloned()
-            .collect::<Vec<_>>();
+        let mut faults = Vec::new();
+        faults.extend_from_slice(self.policy().err().unwrap_or_default());
+        faults.extend_from_slice(self.rules().err().unwrap_or_default());
         for path in [SIGNERS_PATH, self.owners_path()] {
-            faults.extend(
-                self.text(path)
-                    .err()
-                    .map(|problem| Fault::new(path, problem)),
-            );
+            if let Err(problem) = self.text(path) {
+                faults.push(Fault::new(path, problem));
+            }
         }
-        let signer_faults = self
-            .signers()
-            .faults
-            .iter()
-            .map(|(line, cause)| Problem::on_line(*line, cause));
-        faults.extend(signer_faults.map(|problem| Fault::new(SIGNERS_PATH, problem)));
-        faults.extend(
-            self.parse_owners(false)
-                .faults
-                .into_iter()
-                .map(|problem| Fault::new(self.owners_path(), problem)),
-        );
+        for (line, cause) in &self.signers().faults {
+            faults.push(Fault::new(SIGNERS_PATH, Problem::on_line(*line, cause)));
+        }
+        for problem in self.parse_owners(false).faults {
+            faults.push(Fault::new(self.owners_path(), problem));
+        }
         faults
     }
 
@@ -218,39 +218,4 @@ impl Governance {
             ..Self::default()
         })
     }
-}
-
-#[derive(Clone, Default)]
-pub struct Snapshot {
-    pub profiles: Arc<ProfileIndex>,
-    pub governance: Arc<Governance>,
-}
-
-impl Snapshot {
-    pub fn apply(&mut self, files: &[FileChange]) {
-        self.governance = self.governance.after(files);
-        let profiles = Arc::make_mut(&mut self.profiles);
-        for (path, subject) in edits(files) {
-            profiles.set(&path, subject);
-        }
-    }
-}
-
-/// The profiles among `files`, parsed.
-pub(super) fn edits(files: &[FileChange]) -> Vec<Edit> {
-    let read = |path: &str, content: &Content| match content {
-        Content::File(bytes) => Subject::read(path, bytes),
-        Content::Irregular { fault, .. } => Subject::unreadable(path, Problem::on_line(1, fault)),
-    };
-    let profiles = files.par_iter().filter(|file| is_profile(&file.path));
-    profiles
-        .map(|file| {
-            (
-                file.path.clone(),
-                file.new
-                    .as_ref()
-                    .map(|content| Arc::new(read(&file.path, content))),
-            )
-        })
-        .collect()
 }

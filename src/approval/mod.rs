@@ -1,34 +1,43 @@
 //! Who must sign a change, what they sign, and whether the gate opens.
 
+mod account;
+mod approvals;
 mod change;
 mod denial;
 mod endorsement;
 mod gate;
 mod governance;
+mod lockout;
 mod outcome;
 mod owners;
 mod policy;
 mod proposal;
 mod requirements;
 mod reviews;
+mod ruling;
 mod signed;
+mod snapshot;
 mod statement;
 mod tally;
 
+pub use account::{Account, Teams};
+pub use approvals::{Approvals, Raises, raise_by};
 pub use change::{
-    Change, Content, FileChange, PathChange, governs, is_governed, is_profile, may_hold_governed,
+    CODEOWNERS_PATHS, Change, Content, FileChange, PathChange, governs, is_governed, is_profile,
+    may_hold_governed,
 };
 pub use denial::{Denial, DenialReason};
-pub use endorsement::{Account, Endorsement, Teams, committee_endorsement};
+pub use endorsement::Endorsement;
 pub use gate::{Circumstances, GateState, Models, decide};
-pub use governance::{
-    CODEOWNERS_PATHS, Fault, Governance, POLICY_PATH, RULES_FOLDER, SIGNERS_PATH, Snapshot,
-};
+pub use governance::{Fault, Governance, POLICY_PATH, RULES_FOLDER, SIGNERS_PATH};
+pub use lockout::lockout_faults;
 pub use outcome::{AgentOutcome, Outcome, least_tier};
 pub use policy::{ModelUse, Policy, Role, Team};
-pub use proposal::Proposal;
-pub use requirements::{Approvals, Requirement, requirements};
+pub use proposal::{Proposal, Terms};
+pub use requirements::{Requirement, check_countersigns, requirements};
 pub use reviews::{Objection, PullReview, ReviewState, Withdrawal};
+pub use ruling::committee_endorsement;
 pub use signed::Signed;
+pub use snapshot::Snapshot;
 pub use statement::{Decision, Statement, Target};
 pub use tally::{Involved, ReviewInputs, Tally};

@@ -6,17 +6,25 @@ use serde::{Deserialize, Serialize};
 
 use super::{Change, Proposal, is_profile};
 use crate::crypto::Digest;
-use crate::review::Involvement;
+use crate::review::{Affected, Involvement};
 use crate::rules::{Finding, Tier};
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+/// One agent's part. The review digest holds its name, tier and alarms; the rest says who signs.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct AgentOutcome {
     pub name: String,
-    /// `None` for an agent that is retired.
+    /// `None` for an agent that is retired, or that has no tier yet.
     pub tier: Option<Tier>,
     pub alarms: BTreeSet<String>,
+    /// The paths whose teams sign for it: none if it is retired or only mentioned.
+    pub paths: Vec<String>,
+    /// Its tier before this change, whose signers must agree to it. An old Tier 4 counts as 3.
+    pub earlier_tier: Option<Tier>,
+    /// Its tier without a signer's standing raise, if it has one.
+    pub tier_if_lowered: Option<Tier>,
 }
 
+/// A change, its agents, and whose signatures it needs.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Outcome {
     pub change: Change,
@@ -34,51 +42,93 @@ pub fn least_tier(path: &str) -> Tier {
     }
 }
 
-impl Outcome {
-    pub fn of(proposal: &Proposal) -> Self {
-        let mut needs: BTreeMap<_, _> = proposal
-            .change
-            .0
-            .iter()
-            .map(|change| (change.path.clone(), least_tier(&change.path)))
-            .collect();
-        for agent in &proposal.agents {
-            let (review, new) = (
-                &agent.review,
-                agent.review.tier.highest.unwrap_or(Tier::One),
-            );
-            // An old version that cannot be read may have been anything.
-            let old = review
-                .difference
-                .as_ref()
-                .and_then(|difference| difference.previous_tier)
-                .map_or(Tier::Three, |old| old.min(Tier::Three));
-            let tier = match review.involvement {
-                Some(Involvement::Edited) => new.max(old),
-                Some(Involvement::Retired | Involvement::Worsened) => continue,
-                _ => new,
+impl AgentOutcome {
+    fn of(agent: &Affected) -> Option<Self> {
+        let review = &agent.review;
+        let mut outcome = Self {
+            name: review.name.clone()?,
+            tier: review.tier.highest,
+            alarms: review.alarms().map(Finding::identity).collect(),
+            ..Self::default()
+        };
+        if review.needs_signing() {
+            outcome.paths.push(review.path.clone());
+            outcome
+                .paths
+                .extend(agent.previous.iter().map(|old| old.path.clone()));
+            outcome.paths.dedup();
+            outcome.tier_if_lowered = review.tier_if_lowered;
+            outcome.earlier_tier = match review.previous_tier() {
+                Some(tier) => Some(tier.min(Tier::Three)),
+                // An old version that cannot be read may have been anything.
+                None if review.involvement == Some(Involvement::Edited) => Some(Tier::Three),
+                None => None,
             };
-            for path in
-                std::iter::once(&review.path).chain(agent.previous.as_ref().map(|old| &old.path))
-            {
-                needs
-                    .entry(path.clone())
-                    .and_modify(|needed| *needed = tier.max(*needed))
-                    .or_insert(tier);
+        }
+        Some(outcome)
+    }
+
+    /// The tier whose signatures it needs: the higher of its standing tier and its new one.
+    pub fn needs(&self) -> Tier {
+        self.tier.max(self.earlier_tier).unwrap_or(Tier::One)
+    }
+
+    /// Likewise, from people who sign to drop a signer's raise.
+    pub fn needs_if_lowered(&self) -> Tier {
+        match self.tier_if_lowered {
+            Some(lowered) => self.needs().min(Tier::Three).max(lowered),
+            None => self.needs(),
+        }
+    }
+}
+
+impl Outcome {
+    /// What the review of `proposal` comes to.
+    pub fn of(proposal: &Proposal) -> Self {
+        let agents = proposal.agents.iter().filter_map(AgentOutcome::of);
+        Self::new(proposal.change.clone(), agents.collect())
+    }
+
+    /// Works out what each path needs.
+    pub fn new(change: Change, agents: BTreeSet<AgentOutcome>) -> Self {
+        let mut outcome = Self {
+            change,
+            agents,
+            needs: BTreeMap::new(),
+        };
+        outcome.needs = outcome.needs_with(AgentOutcome::needs);
+        outcome
+    }
+
+    /// What each path would need if each agent needed `tier_of` it.
+    pub fn needs_with(&self, tier_of: impl Fn(&AgentOutcome) -> Tier) -> BTreeMap<String, Tier> {
+        let mut needs = BTreeMap::new();
+        for changed in &self.change.0 {
+            needs.insert(changed.path.clone(), least_tier(&changed.path));
+        }
+        // Version 1 stored what the paths need, and not which agent each is for.
+        if self.agents.iter().all(|agent| agent.paths.is_empty()) {
+            needs.extend(self.needs.clone());
+        }
+        for agent in &self.agents {
+            let tier = tier_of(agent);
+            for path in &agent.paths {
+                let needed = needs.entry(path.clone()).or_insert(tier);
+                *needed = tier.max(*needed);
             }
         }
-        let agents = proposal.reviews().filter_map(|review| {
-            Some(AgentOutcome {
-                name: review.name.clone()?,
-                tier: review.tier.highest,
-                alarms: review.alarms().map(Finding::identity).collect(),
-            })
-        });
-        Self {
-            change: proposal.change.clone(),
-            agents: agents.collect(),
-            needs,
-        }
+        needs
+    }
+
+    /// What each path needs from someone who signs to lower these agents.
+    pub fn needs_lowering(&self, lowers: &[String]) -> BTreeMap<String, Tier> {
+        self.needs_with(|agent| {
+            if lowers.contains(&agent.name) {
+                agent.needs_if_lowered()
+            } else {
+                agent.needs()
+            }
+        })
     }
 
     /// The pull request's tier: the highest that any path needs.
@@ -86,24 +136,23 @@ impl Outcome {
         self.needs.values().copied().max().unwrap_or(Tier::One)
     }
 
-    /// The agent called `name`.
-    pub fn agent(&self, name: &str) -> Option<&AgentOutcome> {
-        self.agents.iter().find(|agent| agent.name == name)
+    /// The tier that an approval names if it raises nothing: the highest below 4 that any path
+    /// needs. `None` if all is Tier 4.
+    pub fn tier_to_sign(&self, lowers: &[String]) -> Option<Tier> {
+        let needs = self.needs_lowering(lowers).into_values();
+        needs.filter(|tier| *tier < Tier::Four).max()
     }
 
-    /// A path that needs more by `recomputed` than signing this at `signed` gives it, and the tier
-    /// that it needs.
-    pub fn understates<'a>(&self, signed: Tier, recomputed: &'a Self) -> Option<(&'a str, Tier)> {
-        for (path, needed) in &recomputed.needs {
-            let mut covered = self.needs.get(path).copied();
-            if signed > self.tier() {
-                covered = covered.and(Some(signed));
-            }
-            if covered < Some(*needed) {
-                return Some((path, *needed));
-            }
-        }
-        None
+    /// The agent called `name`.
+    pub fn agent(&self, name: &str) -> Option<&AgentOutcome> {
+        let first = AgentOutcome {
+            name: name.into(),
+            ..AgentOutcome::default()
+        };
+        self.agents
+            .range(first..)
+            .next()
+            .filter(|agent| agent.name == name)
     }
 
     /// Whether signing it takes a reason.
@@ -111,25 +160,26 @@ impl Outcome {
         self.agents.iter().any(|agent| !agent.alarms.is_empty())
     }
 
+    /// Its agents' names, in order.
     pub fn names(&self) -> Vec<String> {
         self.agents.iter().map(|agent| agent.name.clone()).collect()
     }
 
     /// The bytes behind the review digest, as `docs/formats.md` fixes them.
     pub fn canonical(&self) -> String {
-        let line = |agent: &AgentOutcome| {
+        let mut text = String::from("countersign review v1\n");
+        for agent in &self.agents {
             let tier = agent.tier.map_or("-".into(), |tier| tier.to_string());
-            let words = [&agent.name, &tier]
-                .into_iter()
-                .chain(&agent.alarms)
-                .map(String::as_str);
-            words.collect::<Vec<_>>().join(" ") + "\n"
-        };
-        std::iter::once("countersign review v1\n".to_owned())
-            .chain(self.agents.iter().map(line))
-            .collect()
+            text += &format!("{} {tier}", agent.name);
+            for alarm in &agent.alarms {
+                text += &format!(" {alarm}");
+            }
+            text.push('\n');
+        }
+        text
     }
 
+    /// The digest that a statement's `Review` line holds.
     pub fn digest(&self) -> Digest {
         Digest::of(self.canonical())
     }

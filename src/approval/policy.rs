@@ -18,9 +18,17 @@ pub struct Policy {
     #[serde(default = "a_year")]
     #[schemars(range(min = 1, max = 3650))]
     pub approval_days: u32,
+    /// How long `status` only warns about an agent that the rules have moved under.
+    #[serde(default = "a_month")]
+    #[schemars(range(max = 365))]
+    pub grace_days: u32,
     /// Whether a profile must have the two models' review.
     #[serde(default)]
     pub models: ModelUse,
+}
+
+fn a_month() -> u32 {
+    30
 }
 
 fn a_year() -> u32 {
@@ -121,6 +129,12 @@ impl Policy {
         }
     }
 
+    /// How long an agent may go on while it needs review.
+    pub fn grace_lasts(&self) -> jiff::SignedDuration {
+        jiff::SignedDuration::from_hours(24 * i64::from(self.grace_days))
+    }
+
+    /// How long an approval lasts.
     pub fn approval_lasts(&self) -> jiff::SignedDuration {
         jiff::SignedDuration::from_hours(24 * i64::from(self.approval_days))
     }

@@ -1,118 +1,164 @@
 //! A change to the governed paths, reviewed against the registry that it would join.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::governance::edits;
-use super::{
-    CODEOWNERS_PATHS, Change, Content, Fault, FileChange, Governance, POLICY_PATH, Role,
-    SIGNERS_PATH, Snapshot, Teams, is_profile,
-};
+use super::snapshot::edits;
+use super::{Change, Content, Fault, FileChange, Governance, RULES_FOLDER, Snapshot, is_profile};
 use crate::document::{Problem, decode};
-use crate::review::{Affected, AgentReview, Memory, affected, tier_changes};
-use crate::rules::{RuleSet, Tier, secrets};
+use crate::review::{
+    Affected, AgentReview, Context, Forecast, Memory, NoMemory, Risks, forecast, review_change,
+};
+use crate::rules::{Edition, Links, ProfileIndex, RuleSet, secrets};
 
+/// What a change is judged by.
+#[derive(Clone, Copy)]
+pub struct Terms<'a> {
+    /// The governance that is trusted, which the base may not hold.
+    pub governance: &'a Governance,
+    pub edition: Edition,
+    pub memory: &'a dyn Memory,
+    pub models_required: bool,
+    pub links: Links,
+}
+
+impl<'a> Terms<'a> {
+    /// Today's rules under `governance`, with no past and no models.
+    pub fn rules_only(governance: &'a Governance) -> Self {
+        Self {
+            governance,
+            edition: Edition::LATEST,
+            memory: &NoMemory,
+            models_required: false,
+            links: Links::Resembling,
+        }
+    }
+
+    fn with(self, rules: &'a Arc<RuleSet>) -> Context<'a> {
+        Context {
+            rules,
+            memory: self.memory,
+            models_required: self.models_required,
+            links: self.links,
+        }
+    }
+}
+
+/// A change and its review.
 #[derive(Clone)]
 pub struct Proposal {
     pub change: Change,
     pub agents: Vec<Affected>,
+    /// The unchanged agents whose surroundings it changes, as it leaves them.
+    pub neighbours: BTreeMap<String, Risks>,
     /// What the change breaks outside the profiles.
     pub faults: Vec<Fault>,
-    /// The agents whose tier the proposed rules would move: before and after.
-    pub tier_changes: BTreeMap<String, (Option<Tier>, Option<Tier>)>,
-    /// The base's rules, which judge the change.
+    pub forecast: Forecast,
+    /// The rules that judge the change.
     pub rules: Arc<RuleSet>,
     /// The governance that the change proposes, if it touches it.
     pub proposed: Option<Arc<Governance>>,
+    has_near_misses: bool,
 }
 
 impl Proposal {
-    pub fn review(base: &Snapshot, files: &[FileChange]) -> Self {
-        let edits = edits(files);
-        let mut faults: Vec<_> = files
-            .iter()
-            .filter(|file| !is_profile(&file.path))
-            .filter_map(file_fault)
-            .collect();
-        let rules = base.governance.rules().cloned().unwrap_or_else(|broken| {
-            // Profiles cannot be judged without the registry's rules, but the rules can be mended.
-            faults.extend(
-                broken
-                    .iter()
-                    .filter(|_| !edits.is_empty())
-                    .map(|fault| Fault {
-                        message: format!("mend this first, on its own: {}", fault.message),
-                        ..fault.clone()
-                    }),
-            );
-            RuleSet::built_in()
-        });
-        let agents = affected(&rules, &base.profiles, &edits);
-        let proposed = Some(base.governance.after(files))
-            .filter(|proposed| !Arc::ptr_eq(proposed, &base.governance));
-        let mut moved = BTreeMap::new();
-        if let Some(proposed) = &proposed {
-            let known = base.governance.faults();
-            let is_new = |fault: &Fault| {
-                !known
-                    .iter()
-                    .any(|old| (&old.path, &old.message) == (&fault.path, &fault.message))
-            };
-            let unexplained = |fault: &Fault| faults.iter().all(|found| found.path != fault.path);
-            let introduced: Vec<_> = proposed
-                .faults()
-                .into_iter()
-                .filter(is_new)
-                .filter(unexplained)
-                .collect();
-            faults.extend(introduced);
-            if let Some(new_rules) = proposed
-                .rules()
-                .ok()
-                .filter(|new| new.digest() != rules.digest())
-            {
-                let mut profiles = crate::rules::ProfileIndex::clone(&base.profiles);
-                edits
-                    .into_iter()
-                    .for_each(|(path, subject)| profiles.set(&path, subject));
-                moved = tier_changes(&profiles, &rules, new_rules);
-                let failing = moved.iter().find(|(_, (_, new))| new.is_none());
-                faults.extend(failing.map(|(name, _)| {
-                    Fault::new(
-                        super::RULES_FOLDER,
-                        Problem::on_line(
-                            1,
-                            format!("a proposed rule cannot be evaluated on `{name}`"),
-                        ),
-                    )
-                }));
-            }
-        }
+    /// Agents that are looked at as they are, with no change.
+    pub fn unchanged(agents: Vec<Affected>, rules: Arc<RuleSet>, faults: Vec<Fault>) -> Self {
         Self {
-            change: Change::of(files),
+            change: Change::default(),
             agents,
+            neighbours: BTreeMap::new(),
             faults,
-            tier_changes: moved,
+            forecast: Forecast::default(),
             rules,
-            proposed,
+            proposed: None,
+            has_near_misses: false,
         }
     }
 
-    /// Adds what the registry's past says about each agent.
-    pub fn recall(&mut self, memory: &dyn Memory, models_required: bool) {
-        for agent in &mut self.agents {
-            agent.recall(&self.rules, memory, models_required);
+    /// The whole review, for people to read.
+    pub fn review(base: &Snapshot, files: &[FileChange], terms: Terms) -> Self {
+        let mut proposal = Self::review_agents(&base.profiles, files, terms);
+        let others = files.iter().filter(|file| !is_profile(&file.path));
+        proposal.faults.splice(0..0, others.filter_map(file_fault));
+        let proposed = base.governance.after(files);
+        let mut new_rules = proposal.rules.clone();
+        if !Arc::ptr_eq(&proposed, &base.governance) {
+            proposal.add_new_faults(&base.governance, &proposed);
+            if files.iter().any(|file| file.path.starts_with(RULES_FOLDER))
+                && let Ok(rules) = proposed.rules()
+            {
+                new_rules = rules.clone();
+            }
+            proposal.proposed = Some(proposed);
         }
+        if proposal.has_near_misses || new_rules.digest() != proposal.rules.digest() {
+            let mut after = ProfileIndex::clone(&base.profiles);
+            proposal.apply_to(&mut after);
+            proposal.forecast = forecast(
+                (terms.with(&proposal.rules), &base.profiles),
+                (terms.with(&new_rules), &after),
+                &proposal.agents,
+            );
+        }
+        let mut moved = proposal.forecast.tier_changes.iter();
+        if let Some((name, _)) = moved.find(|(_, (_, new))| new.is_none()) {
+            let problem = Problem::on_line(
+                1,
+                format!("a proposed rule cannot be evaluated on `{name}`"),
+            );
+            proposal.faults.push(Fault::new(RULES_FOLDER, problem));
+        }
+        proposal
+    }
+
+    /// The part of the review that says who must sign.
+    pub fn review_agents(profiles: &ProfileIndex, files: &[FileChange], terms: Terms) -> Self {
+        let edits = edits(files);
+        let mut faults = Vec::new();
+        let rules = terms
+            .governance
+            .rules_in(terms.edition)
+            .unwrap_or_else(|broken| {
+                // Profiles cannot be judged without the registry's rules, but the rules can be mended.
+                if !edits.is_empty() {
+                    faults.extend(broken.into_iter().map(|fault| Fault {
+                        message: format!("mend this first, on its own: {}", fault.message),
+                        ..fault
+                    }));
+                }
+                terms.edition.rules()
+            });
+        let review = review_change(terms.with(&rules), profiles, &edits);
+        Self {
+            change: Change::of(files),
+            neighbours: review.neighbours,
+            has_near_misses: review.has_near_misses,
+            ..Self::unchanged(review.agents, rules, faults)
+        }
+    }
+
+    /// Adds what is wrong with `proposed` and was not with `base`, once for each file.
+    fn add_new_faults(&mut self, base: &Governance, proposed: &Governance) {
+        let known = base.faults();
+        let mut introduced = proposed.faults();
+        introduced.retain(|fault| {
+            let is_old = known
+                .iter()
+                .any(|old| old.path == fault.path && old.message == fault.message);
+            !is_old && self.faults.iter().all(|found| found.path != fault.path)
+        });
+        self.faults.extend(introduced);
     }
 
     /// Makes `profiles` those after this change, without parsing its files again.
-    pub fn apply_to(self, profiles: &mut crate::rules::ProfileIndex) {
+    pub fn apply_to(&self, profiles: &mut ProfileIndex) {
         for changed in &self.change.0 {
             profiles.set(&changed.path, None);
         }
-        for agent in self.agents {
+        for agent in &self.agents {
             if agent.review.is_proposed() {
-                profiles.set(&agent.review.path, Some(agent.subject));
+                profiles.set(&agent.review.path, Some(agent.subject.clone()));
             }
         }
     }
@@ -122,55 +168,9 @@ impl Proposal {
         self.agents.iter().map(|agent| &agent.review)
     }
 
+    /// Whether it is free of errors and secrets.
     pub fn is_sound(&self) -> bool {
         self.faults.is_empty() && self.reviews().all(AgentReview::is_sound)
-    }
-
-    /// Refuses governance under which no later change to it could be approved or logged.
-    pub fn check_lockout(&mut self, teams: &Teams) {
-        let Some(proposed) = self
-            .proposed
-            .as_ref()
-            .filter(|proposed| proposed.policy().is_ok())
-        else {
-            return;
-        };
-        if !proposed.signers().has_log_key() {
-            self.faults.push(Fault::new(
-                SIGNERS_PATH,
-                Problem::on_line(1, "no key would be left to sign the log"),
-            ));
-        }
-        for path in [POLICY_PATH, SIGNERS_PATH, CODEOWNERS_PATHS[0]] {
-            if !proposed.can_be_signed_for(path, teams) {
-                let message = "this would lock the registry: the file needs an AppSec and a Model Risk code owner, with two different members who have keys";
-                self.faults
-                    .push(Fault::new(path, Problem::on_line(1, message)));
-                break;
-            }
-        }
-    }
-}
-
-impl Governance {
-    /// Whether two different people could fill both roles for `path`.
-    pub fn can_be_signed_for(&self, path: &str, teams: &Teams) -> bool {
-        let [appsec, model_risk] =
-            [Role::Appsec, Role::ModelRisk].map(|role| self.able_signers(role, path, teams));
-        !appsec.is_empty() && !model_risk.is_empty() && appsec.union(&model_risk).count() >= 2
-    }
-
-    /// The logins that could sign for `path` in `role`.
-    pub fn able_signers<'a>(&self, role: Role, path: &str, teams: &'a Teams) -> BTreeSet<&'a str> {
-        let members = self
-            .teams_for(role, path)
-            .into_iter()
-            .filter_map(|team| teams.get(&team))
-            .flatten();
-        members
-            .filter(|member| !member.bot && self.signers().can_approve(&member.login))
-            .map(|member| member.login.as_str())
-            .collect()
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::endorsement::{memberships, verified_key};
+use super::endorsement::verified_key;
 use super::{Account, Decision, Governance, Role, Signed, Team, Teams};
 use crate::crypto::Digest;
 use crate::rules::secrets;
@@ -71,7 +71,7 @@ impl Objection {
                 && later(reviews, position)
                     .all(|state| matches!(state, ReviewState::Commented | ReviewState::Pending));
             let account = review.account.as_ref().filter(|_| stands)?;
-            let own_teams = memberships(account, &governance.teams_of(Role::ALL), teams);
+            let own_teams = account.teams_among(&governance.teams_of(Role::ALL), teams);
             if own_teams.is_empty() {
                 // A team that was renamed or hidden reads as empty, which is no proof that they have left it.
                 let is_unseen = |team: &Team| teams.get(team).is_some_and(Vec::is_empty);

@@ -1,4 +1,6 @@
 //! The text that a person signs. `docs/formats.md` fixes its bytes.
+//!
+//! A statement is version 2 exactly when it has a decision or a line that version 1 lacks.
 
 use std::fmt;
 use std::str::FromStr;
@@ -11,9 +13,10 @@ use crate::crypto::Digest;
 use crate::rules::Tier;
 use crate::text::is_invisible;
 
-const HEADING: &str = "Countersign statement v1";
+const HEADING: &str = "Countersign statement v";
 const LONGEST_REASON: usize = 2000;
 
+/// What the signer decides.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Decision {
     Approve,
@@ -25,6 +28,7 @@ pub enum Decision {
     },
 }
 
+/// What the decision is about.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Target {
     PullRequest {
@@ -36,6 +40,7 @@ pub enum Target {
     Commit(String),
 }
 
+/// A decision, bound to exact content.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Statement {
     pub decision: Decision,
@@ -45,9 +50,65 @@ pub struct Statement {
     pub role: Role,
     pub signer: String,
     pub time: Timestamp,
-    /// The AppSec statements that a Model Risk approval countersigns.
+    /// The AppSec statements that Model Risk countersigns.
     pub follows: Vec<Digest>,
+    /// The agents from which an approval drops a signer's raise.
+    pub lowers: Vec<String>,
     pub reason: String,
+}
+
+impl Statement {
+    /// A statement with no optional line but its reason.
+    pub fn new(
+        decision: Decision,
+        repository: &str,
+        (target, change): (Target, Digest),
+        (signer, role): (&str, Role),
+        time: Timestamp,
+    ) -> Self {
+        Self {
+            decision,
+            repository: repository.into(),
+            target,
+            change,
+            role,
+            signer: signer.into(),
+            time,
+            follows: Vec::new(),
+            lowers: Vec::new(),
+            reason: String::new(),
+        }
+    }
+
+    /// The oldest version that can say it.
+    pub fn version(&self) -> u32 {
+        if self.lowers.is_empty() { 1 } else { 2 }
+    }
+
+    /// Free text as a statement holds it: one line, with nothing that a reader cannot see.
+    pub fn one_line(text: &str) -> String {
+        let is_kept = |c: &char| !is_invisible(*c) || matches!(c, '\u{200C}' | '\u{200D}');
+        let visible: String = text.chars().filter(is_kept).collect();
+        visible.split_whitespace().collect::<Vec<_>>().join(" ")
+    }
+
+    /// The digest that it will have once signed.
+    pub fn id(&self) -> Digest {
+        Digest::of(self.to_string())
+    }
+
+    /// The tier that it names, if it is about a pull request.
+    pub fn tier(&self) -> Option<Tier> {
+        match self.target {
+            Target::PullRequest { tier, .. } => Some(tier),
+            Target::Commit(_) => None,
+        }
+    }
+
+    /// Whether its reason says anything.
+    pub fn has_reason(&self) -> bool {
+        self.reason.contains(char::is_alphanumeric)
+    }
 }
 
 impl fmt::Display for Statement {
@@ -57,66 +118,41 @@ impl fmt::Display for Statement {
             Decision::Reject => "reject",
             Decision::Exception { .. } => "exception",
         };
-        writeln!(
-            out,
-            "{HEADING}\nDecision: {decision}\nRepository: {}",
-            self.repository
-        )?;
+        writeln!(out, "{HEADING}{}", self.version())?;
+        writeln!(out, "Decision: {decision}\nRepository: {}", self.repository)?;
         match &self.target {
             Target::PullRequest {
                 number,
                 review,
                 tier,
-            } => writeln!(
-                out,
-                "Pull-Request: {number}\nChange: {}\nReview: {review}\nTier: {tier}",
-                self.change
-            )?,
+            } => {
+                writeln!(out, "Pull-Request: {number}\nChange: {}", self.change)?;
+                writeln!(out, "Review: {review}\nTier: {tier}")?;
+            }
             Target::Commit(commit) => writeln!(out, "Commit: {commit}\nChange: {}", self.change)?,
         }
-        writeln!(
-            out,
-            "Role: {}\nSigner: {}\nTime: {}",
-            self.role, self.signer, self.time
-        )?;
-        self.follows
-            .iter()
-            .try_for_each(|followed| writeln!(out, "Follows: {followed}"))?;
+        writeln!(out, "Role: {}\nSigner: {}", self.role, self.signer)?;
+        writeln!(out, "Time: {}", self.time)?;
+        for followed in &self.follows {
+            writeln!(out, "Follows: {followed}")?;
+        }
+        for name in &self.lowers {
+            writeln!(out, "Lower: {name}")?;
+        }
         if let Decision::Exception {
             expires,
             conditions,
         } = &self.decision
         {
             writeln!(out, "Expires: {expires}")?;
-            optional(out, "Conditions", conditions)?;
+            if !conditions.is_empty() {
+                writeln!(out, "Conditions: {conditions}")?;
+            }
         }
-        optional(out, "Reason", &self.reason)
-    }
-}
-
-fn optional(out: &mut fmt::Formatter, name: &str, value: &str) -> fmt::Result {
-    if value.is_empty() {
+        if !self.reason.is_empty() {
+            writeln!(out, "Reason: {}", self.reason)?;
+        }
         Ok(())
-    } else {
-        writeln!(out, "{name}: {value}")
-    }
-}
-
-struct Fields<'a>(std::iter::Peekable<std::str::Lines<'a>>);
-
-impl<'a> Fields<'a> {
-    fn optional(&mut self, name: &str) -> Option<&'a str> {
-        let value = self.0.peek()?.strip_prefix(name)?.strip_prefix(": ")?;
-        self.0.next().map(|_| value)
-    }
-
-    fn required<T: FromStr>(&mut self, name: &str) -> Result<T, String> {
-        let value = self
-            .optional(name)
-            .ok_or_else(|| format!("the `{name}` line is missing or out of order"))?;
-        value
-            .parse()
-            .map_err(|_| format!("the `{name}` line is not valid"))
     }
 }
 
@@ -124,63 +160,54 @@ impl FromStr for Statement {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let mut fields = Fields(text.lines().peekable());
-        fields
-            .0
-            .next_if_eq(&HEADING)
-            .ok_or(format!("a statement starts with `{HEADING}`"))?;
-        let (decision, repository): (String, _) =
-            (fields.required("Decision")?, fields.required("Repository")?);
-        let (target, change) = match fields.optional("Commit") {
-            Some(commit) => (Target::Commit(commit.into()), fields.required("Change")?),
+        let mut lines = Lines(text.lines().peekable());
+        match lines.0.next().and_then(|line| line.strip_prefix(HEADING)) {
+            Some("1" | "2") => {}
+            Some(_) => {
+                return Err("this release cannot read its version; upgrade countersign".into());
+            }
+            None => return Err(format!("a statement starts with `{HEADING}1`")),
+        }
+        let decision: String = lines.required("Decision")?;
+        let repository = lines.required("Repository")?;
+        let (target, change) = match lines.optional("Commit") {
+            Some(commit) => (Target::Commit(commit.into()), lines.required("Change")?),
             None => {
-                let (number, change) =
-                    (fields.required("Pull-Request")?, fields.required("Change")?);
+                let (number, change) = (lines.required("Pull-Request")?, lines.required("Change")?);
+                let (review, tier) = (lines.required("Review")?, lines.required("Tier")?);
                 (
                     Target::PullRequest {
                         number,
-                        review: fields.required("Review")?,
-                        tier: fields.required("Tier")?,
+                        review,
+                        tier,
                     },
                     change,
                 )
             }
         };
-        let (role, signer, time) = (
-            fields.required("Role")?,
-            fields.required("Signer")?,
-            fields.required("Time")?,
-        );
-        let follows = std::iter::from_fn(|| fields.optional("Follows"))
-            .map(str::parse)
-            .collect::<Result<_, &str>>()?;
-        let decision = match decision.as_str() {
-            "approve" => Decision::Approve,
-            "reject" => Decision::Reject,
-            "exception" => Decision::Exception {
-                expires: fields.required("Expires")?,
-                conditions: fields.optional("Conditions").unwrap_or_default().into(),
-            },
-            _ => return Err("the decision is approve, reject or exception".into()),
-        };
-        let reason = fields.optional("Reason").unwrap_or_default().into();
         let statement = Self {
-            decision,
             repository,
             target,
             change,
-            role,
-            signer,
-            time,
-            follows,
-            reason,
+            role: lines.required("Role")?,
+            signer: lines.required("Signer")?,
+            time: lines.required("Time")?,
+            follows: lines.repeated("Follows")?,
+            lowers: lines.repeated("Lower")?,
+            decision: match decision.as_str() {
+                "approve" => Decision::Approve,
+                "reject" => Decision::Reject,
+                "exception" => Decision::Exception {
+                    expires: lines.required("Expires")?,
+                    conditions: lines.optional("Conditions").unwrap_or_default().into(),
+                },
+                _ => return Err("the decision is approve, reject or exception".into()),
+            },
+            reason: lines.optional("Reason").unwrap_or_default().into(),
         };
         // One meaning has one spelling, so a statement's digest identifies it.
-        if statement.to_string() != text
-            || text
-                .lines()
-                .any(|line| line.trim_end() != line || line.contains(char::is_control))
-        {
+        let is_untidy = |line: &str| line.trim_end() != line || line.contains(char::is_control);
+        if statement.to_string() != text || text.lines().any(is_untidy) {
             return Err("the statement has extra lines, spaces or control characters".into());
         }
         if text
@@ -195,25 +222,32 @@ impl FromStr for Statement {
     }
 }
 
-impl Statement {
-    /// Free text as a statement holds it: one line, with nothing that a reader cannot see.
-    pub fn one_line(text: &str) -> String {
-        let visible: String = text
-            .chars()
-            .filter(|c| !is_invisible(*c) || matches!(c, '\u{200C}' | '\u{200D}'))
-            .collect();
-        visible.split_whitespace().collect::<Vec<_>>().join(" ")
+/// The lines of a statement that have not been read yet.
+struct Lines<'a>(std::iter::Peekable<std::str::Lines<'a>>);
+
+impl<'a> Lines<'a> {
+    fn optional(&mut self, name: &str) -> Option<&'a str> {
+        let value = self.0.peek()?.strip_prefix(name)?.strip_prefix(": ")?;
+        self.0.next();
+        Some(value)
     }
 
-    pub fn id(&self) -> Digest {
-        Digest::of(self.to_string())
+    fn required<T: FromStr>(&mut self, name: &str) -> Result<T, String> {
+        let missing = || format!("the `{name}` line is missing or out of order");
+        parse(name, self.optional(name).ok_or_else(missing)?)
     }
 
-    pub fn tier(&self) -> Option<Tier> {
-        if let Target::PullRequest { tier, .. } = self.target {
-            Some(tier)
-        } else {
-            None
+    fn repeated<T: FromStr>(&mut self, name: &str) -> Result<Vec<T>, String> {
+        let mut values = Vec::new();
+        while let Some(value) = self.optional(name) {
+            values.push(parse(name, value)?);
         }
+        Ok(values)
     }
+}
+
+fn parse<T: FromStr>(name: &str, value: &str) -> Result<T, String> {
+    value
+        .parse()
+        .map_err(|_| format!("the `{name}` line is not valid"))
 }

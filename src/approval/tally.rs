@@ -95,7 +95,8 @@ impl ReviewInputs<'_> {
                 ground,
             }));
         }
-        let approvals = Approvals::new(self.outcome, self.governance, approvals);
+        let approvals =
+            Approvals::new(self.outcome, self.governance, approvals, Default::default());
         let uncounted = approvals.uncounted.iter();
         denials.extend(uncounted.map(|(a, ground)| Denial {
             review: a.review,

@@ -7,11 +7,11 @@ use jiff::Timestamp;
 use rayon::prelude::*;
 
 use super::{LocalClone, Pins, Replayed};
-use crate::log::Entry;
 use crate::record::{Event, Record, Reviewed};
 use crate::report::{AgentEntry, Inventory, Risk};
-use crate::rules::{Category, Finding, Network, Subject, Tier};
-use crate::standing::{AgentState, AgentStatus};
+use crate::review::Involvement;
+use crate::rules::{Category, Subject, Tier};
+use crate::standing::{AgentState, AgentStatus, Registry, Today};
 
 /// An alarm as the figures count it: by agent and identity.
 type Alarm = (String, String, Category);
@@ -19,193 +19,139 @@ type Alarm = (String, String, Category);
 struct OpenPull {
     first_review: Timestamp,
     last_signature: Option<Timestamp>,
-    ever: HashSet<Alarm>,
-    now: HashSet<Alarm>,
-    risks: Vec<(String, Vec<Risk>)>,
+    /// The alarms that any of its reviews asked people to accept.
+    raised: HashSet<Alarm>,
+    /// The alarms in its latest review, for each agent there that is not retired.
+    latest: HashMap<String, HashSet<String>>,
 }
 
 #[derive(Default)]
 struct Figures {
     open: HashMap<Option<u64>, OpenPull>,
     histories: HashMap<String, Vec<(Timestamp, String)>>,
-    /// Each agent's findings in the review that was last merged, by that commit.
-    risks: HashMap<String, (String, Vec<Risk>)>,
-    owners: HashMap<String, String>,
+    /// Each agent's last proposed profile, which names the owner of one that never merges.
+    proposed: HashMap<String, String>,
+    /// The month, the agent and the US dollars of each attempt.
     spend: Vec<(String, String, f64)>,
     hours: BTreeMap<Tier, Vec<f64>>,
     alarms: BTreeMap<Category, (u32, u32)>,
-}
-
-fn risks(findings: &[Finding]) -> Vec<Risk> {
-    findings
-        .iter()
-        .map(|finding| Risk {
-            category: finding.category,
-            severity: finding.severity,
-            reason: finding.reason.clone(),
-        })
-        .collect()
 }
 
 impl Figures {
     fn take(&mut self, record: &Record) {
         match &record.event {
             Event::Consulted { attempt, .. } => {
-                return self.spend.push((
-                    record.time.strftime("%Y-%m").to_string(),
-                    record.agents.concat(),
-                    attempt.usd(),
-                ));
+                let month = record.time.strftime("%Y-%m").to_string();
+                return self
+                    .spend
+                    .push((month, record.agents.concat(), attempt.usd()));
             }
             Event::Reviewed(reviewed) => self.take_review(record, reviewed),
             Event::Approved(_) => {
-                _ = self
-                    .open
-                    .entry(record.pull_request)
-                    .and_modify(|pull| pull.last_signature = Some(record.time))
+                if let Some(pull) = self.open.get_mut(&record.pull_request) {
+                    pull.last_signature = Some(record.time);
+                }
             }
-            Event::Merged { commit, .. } | Event::Unapproved { commit, .. } => {
-                self.take_landing(record, commit)
-            }
+            Event::Merged { .. } => self.take_merge(record),
+            Event::Unapproved { .. } => _ = self.open.remove(&record.pull_request),
             _ => {}
         }
         let sentence = record.sentence();
-        record.agents.iter().for_each(|agent| {
+        for agent in &record.agents {
             self.histories
                 .entry(agent.clone())
                 .or_default()
-                .push((record.time, sentence.clone()))
-        });
+                .push((record.time, sentence.clone()));
+        }
     }
 
     fn take_review(&mut self, record: &Record, reviewed: &Reviewed) {
-        let fresh = || OpenPull {
-            first_review: record.time,
-            last_signature: None,
-            ever: HashSet::new(),
-            now: HashSet::new(),
-            risks: Vec::new(),
-        };
-        let pull = self.open.entry(record.pull_request).or_insert_with(fresh);
-        let alarms = reviewed.reviews.iter().flat_map(|review| {
-            review
-                .alarms()
-                .filter(|alarm| alarm.accepted.is_none())
-                .map(|alarm| (review.label().to_owned(), alarm.identity(), alarm.category))
-        });
-        pull.now = alarms.collect();
-        pull.ever.extend(pull.now.iter().cloned());
-        pull.risks = reviewed
-            .reviews
-            .iter()
-            .map(|review| (review.label().to_owned(), risks(&review.findings)))
-            .collect();
-        // Only an agent that never merges needs its owner from here.
-        for (review, text) in reviewed
-            .reviews
-            .iter()
-            .filter_map(|review| Some((review, reviewed.profiles.get(&review.path)?)))
-        {
-            self.owners.insert(review.label().into(), text.clone());
+        let pull = self
+            .open
+            .entry(record.pull_request)
+            .or_insert_with(|| OpenPull {
+                first_review: record.time,
+                last_signature: None,
+                raised: HashSet::new(),
+                latest: HashMap::new(),
+            });
+        pull.latest.clear();
+        for review in &reviewed.reviews {
+            let name = review.label();
+            for alarm in review.alarms().filter(|alarm| alarm.accepted.is_none()) {
+                pull.raised
+                    .insert((name.into(), alarm.identity(), alarm.category));
+            }
+            if review.involvement != Some(Involvement::Retired) {
+                pull.latest.insert(
+                    name.into(),
+                    review.alarms().map(|alarm| alarm.identity()).collect(),
+                );
+            }
+            if let Some(text) = reviewed.profiles.get(&review.path) {
+                self.proposed.insert(name.into(), text.clone());
+            }
         }
     }
 
-    fn take_landing(&mut self, record: &Record, commit: &str) {
-        let Some(pull) = self
-            .open
-            .remove(&record.pull_request)
-            .filter(|_| matches!(record.event, Event::Merged { .. }))
-        else {
+    fn take_merge(&mut self, record: &Record) {
+        let Some(pull) = self.open.remove(&record.pull_request) else {
             return;
         };
-        self.risks.extend(
-            pull.risks
-                .into_iter()
-                .map(|(agent, risks)| (agent, (commit.to_owned(), risks))),
-        );
-        if let Some((tier, signed)) = record.tier.zip(pull.last_signature) {
-            self.hours.entry(tier).or_default().push(
-                signed
-                    .duration_since(pull.first_review)
-                    .as_secs_f64()
-                    .max(0.0)
-                    / 3600.0,
-            );
+        if let (Some(tier), Some(signed)) = (record.tier, pull.last_signature) {
+            let seconds = signed.duration_since(pull.first_review).as_secs_f64();
+            self.hours
+                .entry(tier)
+                .or_default()
+                .push(seconds.max(0.0) / 3600.0);
         }
-        for alarm in &pull.ever {
-            let (fixed, accepted) = self.alarms.entry(alarm.2).or_default();
-            *(if pull.now.contains(alarm) {
-                accepted
+        for (agent, identity, category) in &pull.raised {
+            // An agent that was taken out of the pull request is as it was: nothing is fixed.
+            let Some(merged) = pull.latest.get(agent) else {
+                continue;
+            };
+            let (fixed, accepted) = self.alarms.entry(*category).or_default();
+            if merged.contains(identity) {
+                *accepted += 1;
             } else {
-                fixed
-            }) += 1;
+                *fixed += 1;
+            }
         }
+    }
+
+    fn proposed_owner(&self, agent: &str) -> Option<String> {
+        let profile = Subject::read("", self.proposed.get(agent)?.as_bytes());
+        Some(profile.value("/owner")?.trim().to_owned())
     }
 }
 
+/// Verifies a clone, and gathers all that its report shows.
 pub fn inventory(clone: &LocalClone, pins: &Pins, now: Timestamp) -> Result<Inventory> {
     let mut figures = Figures::default();
-    let replayed = Replayed::read(clone, pins, |entry: &Entry| figures.take(&entry.record))?;
+    let replayed = Replayed::read(clone, pins, |entry| figures.take(&entry.record))?;
     let audit = replayed.audit_at(now);
     let mut spend = BTreeMap::<_, f64>::new();
     for (month, agent, usd) in &figures.spend {
-        let proposed = || {
-            Some(
-                Subject::read("", figures.owners.get(agent)?.as_bytes())
-                    .value("/owner")?
-                    .trim()
-                    .to_owned(),
-            )
+        let owner = match audit.agents.get(agent) {
+            Some(status) => status.owner.clone(),
+            None => figures.proposed_owner(agent).unwrap_or("unknown".into()),
         };
-        let owner = audit
-            .agents
-            .get(agent)
-            .map(|status| status.owner.clone())
-            .or_else(proposed)
-            .unwrap_or("unknown".into());
         *spend.entry((month.clone(), owner)).or_default() += usd;
     }
-    // An agent that has no approved review is shown as the rules see it today.
-    let network = Network::new(replayed.profiles.all().cloned());
-    let by_rules = |status: &AgentStatus| {
-        Some(risks(
-            &replayed
-                .state
-                .registry()
-                .branch_governance()
-                .rules()
-                .ok()?
-                .assess(&network, network.position(&status.path)?)
-                .findings,
-        ))
-    };
-    let gathered = audit.agents.into_values().map(|status| {
-        let recorded = figures
-            .risks
-            .remove(&status.name)
-            .filter(|(commit, _)| status.state == AgentState::Approved || *commit == status.commit);
-        (
-            figures.histories.remove(&status.name).unwrap_or_default(),
-            recorded.map(|(_, risks)| risks),
-            status,
-        )
-    });
-    let agents = gathered
-        .collect::<Vec<_>>()
-        .into_par_iter()
-        .map(|(history, recorded, status)| {
-            let risks = recorded
-                .or_else(|| by_rules(&status))
-                .filter(|_| status.state != AgentState::Retired)
-                .unwrap_or_default();
-            AgentEntry {
+    let registry = replayed.state.registry();
+    let agents = Today::look(registry, &replayed.profiles, None, now, |today| {
+        let entries = audit
+            .agents
+            .into_par_iter()
+            .map(|(name, status)| AgentEntry {
+                risks: risks(registry, today, &status),
+                history: figures.histories.get(&name).cloned().unwrap_or_default(),
                 status,
-                risks,
-                history,
-            }
-        });
+            });
+        entries.collect()
+    });
     Ok(Inventory {
-        agents: agents.collect(),
+        agents,
         repository: audit.repository,
         made: now,
         head: audit.head,
@@ -216,4 +162,30 @@ pub fn inventory(clone: &LocalClone, pins: &Pins, now: Timestamp) -> Result<Inve
         alarms: figures.alarms,
         spend,
     })
+}
+
+/// An agent's findings today, each with the people who accepted it, if any did.
+fn risks(registry: &Registry, today: &Today, status: &AgentStatus) -> Vec<Risk> {
+    let (Some(agent), Some(prior), false) = (
+        today.review(&status.path),
+        registry.prior(&status.name),
+        status.state == AgentState::Retired,
+    ) else {
+        return Vec::new();
+    };
+    let mut risks = Vec::new();
+    for finding in agent.review.findings {
+        let known = prior
+            .alarms
+            .get(&finding.identity())
+            .filter(|known| known.severity >= finding.severity);
+        let accepted = known.and_then(|known| known.accepted.clone());
+        risks.push(Risk {
+            category: finding.category,
+            severity: finding.severity,
+            reason: finding.reason,
+            accepted,
+        });
+    }
+    risks
 }

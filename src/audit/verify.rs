@@ -139,14 +139,10 @@ impl Replayed {
             if status.state == AgentState::NeverReviewed {
                 never_reviewed.push(status.name.clone());
             }
-            if let (AgentState::Approved, Some(signed), Some(today)) =
-                (status.state, status.tier, status.tier_today)
-                && today > signed
-            {
-                audit.notices.push(format!(
-                    "Today's rules put {} in Tier {today}; it was approved at Tier {signed}.",
-                    status.name
-                ));
+            if let Some(review) = &status.needs_review {
+                audit
+                    .notices
+                    .push(format!("{} needs review. {review}", status.name));
             }
             audit.agents.insert(status.name.clone(), status);
         }

@@ -15,6 +15,7 @@ use crate::crypto::Digest;
 use crate::engine::Case;
 use crate::record::{self, Answers, Event, Record};
 use crate::review::{Consultation, EarlierRaises, Memory, Prior, is_complete};
+use crate::rules::Subject;
 use crate::standing::{PullMemory, Registry};
 
 const AT_ONCE: usize = 8;
@@ -41,13 +42,20 @@ fn journal(config: &Config) -> Option<PathBuf> {
 }
 
 /// What a local review remembers: the clone's log if it has one, and the answers on this machine.
-#[derive(Default)]
 pub(super) struct LocalMemory {
-    pub registry: Option<Registry>,
+    registry: Option<Registry>,
     answers: HashMap<Digest, Vec<Consultation>>,
 }
 
 impl LocalMemory {
+    /// Starts from what the log says, if there is one.
+    pub fn new(registry: Option<Registry>) -> Self {
+        Self {
+            registry,
+            answers: HashMap::new(),
+        }
+    }
+
     fn logged(&self) -> Option<PullMemory<'_>> {
         Some(PullMemory {
             registry: self.registry.as_ref()?,
@@ -55,21 +63,28 @@ impl LocalMemory {
         })
     }
 
+    fn attempts_on(&self, content: Digest) -> &[Consultation] {
+        match (self.answers.get(&content), &self.registry) {
+            (Some(attempts), _) => attempts,
+            (None, Some(registry)) => registry.history.attempts(content),
+            (None, None) => &[],
+        }
+    }
+
     fn add(&mut self, attempt: Consultation) {
-        let mut all = self.attempts(attempt.content).to_vec();
         let content = attempt.content;
+        let mut all = self.attempts_on(content).to_vec();
         all.push(attempt);
         self.answers.insert(content, all);
     }
 }
 
 impl Memory for LocalMemory {
-    fn attempts(&self, content: Digest) -> &[Consultation] {
-        match (self.answers.get(&content), &self.registry) {
-            (Some(attempts), _) => attempts,
-            (None, Some(registry)) => registry.history.attempts(content),
-            (None, None) => &[],
+    fn attempts(&self, subject: &Subject) -> &[Consultation] {
+        if self.answers.is_empty() && self.registry.is_none() {
+            return &[];
         }
+        self.attempts_on(subject.content())
     }
 
     fn earlier_raises(&self, name: &str, last_name: Option<&str>) -> EarlierRaises {
@@ -110,7 +125,7 @@ pub(super) async fn fill_in(
 
     let mut due = Vec::new();
     for agent in &proposal.agents {
-        let earlier = memory.attempts(Digest::of_json(&agent.subject.valid()));
+        let earlier = memory.attempts(&agent.subject);
         let may_be_sent = agent.review.is_proposed() && agent.review.is_sound();
         if may_be_sent && (rerun || !is_complete(&agent.subject, &proposal.rules, earlier)) {
             due.push((agent, earlier.to_vec()));

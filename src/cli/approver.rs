@@ -1,6 +1,6 @@
 //! What an approver's commands share: who they are, and the registry and its log as they stand now.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -8,37 +8,26 @@ use anyhow::{Context, Result, bail, ensure};
 use jiff::Timestamp;
 
 use super::access::Access;
+use super::case::Case;
 use super::keys::Key;
+use super::signing::Signing;
 use super::{output, refuse};
 use crate::approval::{
-    Account, Change, Decision, FileChange, Governance, Role, Signed, Statement, Target, Team,
+    Account, Approvals, Change, Decision, Governance, Role, Signed, Statement, Target, Team,
 };
+use crate::crypto::Digest;
 use crate::git::{Oid, Remote, Repo};
-use crate::github::{Pull, Repository, User};
+use crate::github::{Repository, User};
 use crate::log::{LOG_REF, Tampered, record_at};
-use crate::record::{Event, LastReview, Reviewed};
+use crate::record::{Event, LastReview};
 use crate::registry;
-use crate::report::{self, Report};
-use crate::rules::{Tier, secrets};
+use crate::rules::secrets;
 use crate::standing::Registry;
 use crate::state::{self, RegistryState};
 
 /// How long to wait for the service to record a review, and a signature.
 const REVIEW_PATIENCE: Duration = Duration::from_secs(20);
 const RECORD_PATIENCE: Duration = Duration::from_secs(8);
-
-#[derive(clap::Args)]
-pub(super) struct Signing {
-    /// Your private SSH key [default: found in the agent or in ~/.ssh]
-    #[arg(long, value_name = "FILE")]
-    key: Option<PathBuf>,
-    /// Why; it goes in the log
-    #[arg(long, value_name = "TEXT")]
-    pub reason: Option<String>,
-    /// Do not ask for confirmation
-    #[arg(long, short)]
-    yes: bool,
-}
 
 pub(super) struct Approver {
     pub repo: Repo,
@@ -50,14 +39,6 @@ pub(super) struct Approver {
     pub state: RegistryState,
     remote: Remote,
     default_ref: String,
-}
-
-/// A pull request whose recorded review is of its present content.
-pub(super) struct Case {
-    pub pull: Pull,
-    pub review: Arc<LastReview>,
-    pub reviewed: Reviewed,
-    pub files: Vec<FileChange>,
 }
 
 impl Approver {
@@ -159,6 +140,12 @@ impl Approver {
                 "pull request {number} changes nothing governed, or its branch must be updated first"
             ));
         }
+        // What has just been merged bears on the review.
+        let started = Instant::now();
+        while !self.state.unrecorded().is_empty() && started.elapsed() < RECORD_PATIENCE {
+            tokio::time::sleep(Duration::from_millis(100)).await;
+            self.refresh().await?;
+        }
         let change = Change::of(&branch.files);
         let current = |registry: &Registry| {
             registry
@@ -191,32 +178,63 @@ impl Approver {
         })
     }
 
+    /// What I would sign now, in `role`, about a target and its change.
     pub fn statement(
         &self,
         decision: Decision,
-        target: Target,
-        change: &Change,
+        about: (Target, Digest),
         role: Role,
         reason: &str,
     ) -> Result<Statement> {
         let now = Timestamp::from_millisecond(Timestamp::now().as_millisecond())?;
-        let (repository, signer) = (self.repository.name.clone(), self.me.login.clone());
-        let statement = Statement {
+        let statement = Statement::new(
             decision,
-            repository,
-            target,
-            change: change.digest(),
-            role,
-            signer,
-            time: now,
-            follows: Vec::new(),
+            &self.repository.name,
+            about,
+            (&self.me.login, role),
+            now,
+        );
+        Ok(Statement {
             reason: Statement::one_line(reason),
-        };
+            ..statement
+        })
+    }
+
+    /// Refuses a statement that could not be recorded.
+    pub fn check_statement(&self, statement: &Statement) -> Result<()> {
+        let text = statement.to_string();
         ensure!(
-            secrets::find(&statement.to_string()).is_empty(),
+            secrets::find(&text).is_empty(),
             "the reason holds what looks like a secret, and the log is permanent"
         );
-        statement.to_string().parse().map_err(anyhow::Error::msg)
+        text.parse::<Statement>().map_err(anyhow::Error::msg)?;
+        if statement.version() > 1 && !self.registry().is_version_two() {
+            return refuse(
+                "the service is an earlier release, which cannot read this statement; ask the operator to upgrade it",
+            );
+        }
+        Ok(())
+    }
+
+    /// The recorded approvals of a pull request's `review` that hold.
+    pub fn approvals(&self, number: u64, review: &LastReview) -> Approvals {
+        let known = self.registry().history.pull(number);
+        let valid = known.map(|known| {
+            known
+                .valid_approvals(
+                    &self.repository.name,
+                    number,
+                    &review.outcome,
+                    &self.governance,
+                )
+                .0
+        });
+        Approvals::new(
+            &review.outcome,
+            &self.governance,
+            valid.unwrap_or_default(),
+            Default::default(),
+        )
     }
 
     /// Shows the statement, asks, and signs.
@@ -230,6 +248,7 @@ impl Approver {
         signing: &Signing,
         signers: &crate::crypto::AllowedSigners,
     ) -> Result<Signed> {
+        self.check_statement(&statement)?;
         if !signers.can_approve(&self.me.login) {
             return refuse(format!(
                 "{} has no key in .countersign/allowed_signers; ask the platform team to run `countersign enroll {0}`",
@@ -259,81 +278,4 @@ async fn fetch(repo: &Repo, remote: &Remote, default_ref: &str) -> Result<(Oid, 
         .await?;
     let head = tips[0].context("the repository has no default branch")?;
     Ok((head, tips[1].ok_or(Tampered::Missing)?))
-}
-
-impl Signing {
-    /// The reason, asked for if one is `required` and none was given.
-    pub fn reason(&self, required: Option<&str>) -> Result<String> {
-        let reason = match (&self.reason, required) {
-            (Some(reason), _) => reason.clone(),
-            (None, Some(question)) => output::ask(question, "--reason, which this needs")?,
-            (None, None) => String::new(),
-        };
-        ensure!(
-            required.is_none() || reason.contains(char::is_alphanumeric),
-            "this needs a reason; pass --reason"
-        );
-        Ok(reason)
-    }
-}
-
-impl Case {
-    pub fn target(&self, tier: Tier) -> Target {
-        Target::PullRequest {
-            number: self.pull.number,
-            review: self.review.outcome.digest(),
-            tier,
-        }
-    }
-
-    /// Prints the review as it was recorded.
-    pub fn show(&self) -> Result<()> {
-        let author = self
-            .pull
-            .user
-            .as_ref()
-            .map_or("a deleted account", |user| &user.login);
-        output::say(format!(
-            "Pull request {}, by {author}: {}\n",
-            self.pull.number,
-            report::escape::line(&self.pull.title)
-        ))?;
-        let report = Report {
-            profiles: self.reviewed.reviews.iter().collect(),
-            errors: &self.reviewed.faults,
-            tier_changes: &self.reviewed.tier_changes,
-        };
-        let pages: String = report
-            .profiles
-            .iter()
-            .map(|review| report::terminal(review, "") + "\n")
-            .collect();
-        output::text(
-            &(pages + &report::terminal_faults(&report) + &report::summary_line(&report) + "\n"),
-        )?;
-        self.files
-            .iter()
-            .filter(|file| !crate::approval::is_profile(&file.path))
-            .try_for_each(show_difference)
-    }
-}
-
-/// No review speaks for a change to the policy, keys, owners or rules, so its lines are shown.
-pub(super) fn show_difference(file: &FileChange) -> Result<()> {
-    let [old, new] = [&file.old, &file.new].map(|content| {
-        content
-            .as_ref()
-            .and_then(|content| content.bytes())
-            .unwrap_or_default()
-    });
-    let path = Some(Path::new(&file.path)).filter(|_| !file.path.contains('\0'));
-    let patch = git2::Patch::from_buffers(
-        old,
-        path,
-        new,
-        path,
-        git2::DiffOptions::new().force_text(true).into(),
-    )?
-    .to_buf()?;
-    output::say(secrets::blotted(&String::from_utf8_lossy(&patch)))
 }

@@ -4,7 +4,9 @@ use jiff::civil::Date;
 use jiff::tz::Offset;
 
 use super::approve::pull_number;
-use super::approver::{Approver, Signing, show_difference};
+use super::approver::Approver;
+use super::case::show_difference;
+use super::signing::Signing;
 use super::{Exit, output, refuse};
 use crate::approval::{Change, Decision, Role, Signed, Statement, Target};
 use crate::registry;
@@ -88,13 +90,7 @@ impl Committee {
         }
         let (outcome, reason) = (&case.review.outcome, self.signing.reason(Some("Why?"))?);
         let signed = approver.sign(
-            approver.statement(
-                decision,
-                case.target(outcome.tier()),
-                &outcome.change,
-                Role::Committee,
-                &reason,
-            )?,
+            approver.statement(decision, case.at(outcome.tier()), Role::Committee, &reason)?,
             &self.signing,
         )?;
         approver
@@ -142,8 +138,7 @@ impl Committee {
         }
         let statement = approver.statement(
             decision,
-            Target::Commit(sha.clone()),
-            &Change::of(&files),
+            (Target::Commit(sha.clone()), Change::of(&files).digest()),
             Role::Committee,
             &self.signing.reason(Some("Why?"))?,
         )?;

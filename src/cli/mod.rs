@@ -5,6 +5,7 @@ mod answers;
 mod approve;
 mod approver;
 mod audit;
+mod case;
 mod committee;
 mod config;
 mod doctor;
@@ -17,12 +18,14 @@ mod keys;
 mod output;
 mod pipeline;
 mod queue;
+mod reject;
 mod review;
 mod rules;
 mod runtime;
 mod scope;
 mod serve;
 mod setup;
+mod signing;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -62,7 +65,7 @@ enum Command {
     Rules(rules::Rules),
     Queue(queue::Queue),
     Approve(approve::Approve),
-    Reject(approve::Reject),
+    Reject(reject::Reject),
     Committee(committee::Committee),
     /// Check and read the decision log, offline, in a clone
     #[command(subcommand)]

@@ -75,11 +75,6 @@ impl Agent {
         refuse(refusal)
     }
 
-    fn may_run(&self, status: &AgentStatus) -> bool {
-        status.state == AgentState::Approved
-            || self.allow_exception && status.state == AgentState::Exception
-    }
-
     /// The agent and its profile, if it may run.
     fn approved(&self) -> Result<(AgentStatus, Profile)> {
         let (status, replayed) = self.find()?;
@@ -88,43 +83,46 @@ impl Agent {
             .at(&status.path)
             .and_then(|subject| subject.valid())
         {
-            Some(profile) if self.may_run(&status) => Ok((status, profile.clone())),
+            Some(profile) if status.may_run(self.allow_exception) => {
+                if let Some(review) = &status.needs_review {
+                    output::warn(line(&format!(
+                        "warning: {} needs review. {review}",
+                        status.name
+                    )));
+                }
+                Ok((status, profile.clone()))
+            }
             _ => refuse(describe(&status)),
         }
     }
 }
 
 fn describe(status: &AgentStatus) -> String {
-    let tier = status
-        .tier
-        .map(|tier| format!(", Tier {tier}"))
-        .unwrap_or_default();
-    let signers = listed(status.signers.iter().map(|signer| {
-        format!(
+    let mut text = format!("{}: {}", status.name, status.state);
+    if let Some(tier) = status.tier {
+        text += &format!(", Tier {tier}");
+    }
+    for (position, signer) in status.signers.iter().enumerate() {
+        text += if position == 0 { ", signed by " } else { ", " };
+        text += &format!(
             "{} for {} on {}",
             signer.login,
             signer.role.title(),
             signer.time.strftime("%F")
-        )
-    }));
-    let signers = if signers.is_empty() {
-        signers
-    } else {
-        format!(", signed by {signers}")
-    };
-    let until = status
-        .expires
-        .map(|expires| format!(", until {}", expires.strftime("%F")))
-        .unwrap_or_default();
-    let advice = if status.state == AgentState::Exception {
-        " (--allow-exception accepts this)"
-    } else {
-        ""
-    };
-    line(&format!(
-        "{}: {}{tier}{signers}{until}{advice}. {}",
-        status.name, status.state, status.detail
-    ))
+        );
+    }
+    if let Some(expires) = status.expires {
+        text += &format!(", until {}", expires.strftime("%F"));
+    }
+    if status.state == AgentState::Exception && status.may_run(true) {
+        text += " (--allow-exception accepts this)";
+    }
+    text += &format!(". {}", status.detail);
+    if let Some(review) = &status.needs_review {
+        let label = if review.is_overdue { "" } else { "Warning: " };
+        text += &format!(" {label}{review}");
+    }
+    line(&text)
 }
 
 impl Status {
@@ -140,7 +138,7 @@ impl Status {
                 audit.head
             ))
         }?;
-        Ok(Exit::fine_if(self.agent.may_run(status)))
+        Ok(Exit::fine_if(status.may_run(self.agent.allow_exception)))
     }
 }
 

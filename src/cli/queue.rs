@@ -51,13 +51,7 @@ fn waiting(approver: &Approver, pull: &Pull) -> Option<String> {
         .review
         .as_ref()
         .filter(|review| review.signable && !pull.draft && pull.is_into_default_branch())?;
-    let (valid, _) = known.valid_approvals(
-        &approver.repository.name,
-        pull.number,
-        &review.outcome,
-        &approver.governance,
-    );
-    let approvals = crate::approval::Approvals::new(&review.outcome, &approver.governance, valid);
+    let approvals = approver.approvals(pull.number, review);
     let has_signed = approvals
         .counted
         .iter()

@@ -8,7 +8,7 @@ use crate::approval::{ModelUse, Proposal};
 use crate::audit::LocalClone;
 use crate::git::Repo;
 use crate::report::{self, Report};
-use crate::review::{AgentReview, ModelStatus};
+use crate::review::ModelStatus;
 use crate::standing::Registry;
 use crate::state;
 
@@ -46,26 +46,28 @@ enum Format {
 }
 
 impl Review {
+    /// Prints the review, and says by its exit status whether the gate could pass it.
     pub fn run(self, config: Config) -> Result<Exit> {
-        let (registry, (mut proposal, governance)) = match &self.base {
+        let (registry, scope) = match &self.base {
             Some(base) => {
                 let repo =
                     Repo::discover(self.paths.first().map_or(Path::new("."), PathBuf::as_path))?;
-                let (history, proposal) = rayon::join(
+                let (registry, scope) = rayon::join(
                     || recorded_history(&repo),
                     || scope::against_base(&repo, base),
                 );
-                (history, proposal?)
+                (registry, scope?)
             }
             None => (None, scope::of_paths(&self.paths)?),
         };
+        let governance = scope.governance();
         let is_off = governance.has_policy()
             && governance
                 .policy()
                 .is_ok_and(|policy| policy.models == ModelUse::Off);
         let with_models = config.models.is_some() && !self.rules_only && !is_off;
-        let mut memory = answers::LocalMemory::default();
-        memory.registry = registry;
+        let mut memory = answers::LocalMemory::new(registry);
+        let mut proposal = scope.review(&memory, with_models);
         if with_models {
             block_on(answers::fill_in(
                 &config,
@@ -73,34 +75,32 @@ impl Review {
                 &mut memory,
                 self.rerun,
             ))?;
-        }
-        if with_models || memory.registry.is_some() {
-            proposal.recall(&memory, with_models);
+            proposal = scope.review(&memory, with_models);
         }
         self.print(&proposal)?;
-        let is_refused = |review: &AgentReview| {
-            review.is_refused()
-                || review.holds_secret()
-                || with_models && review.models.status == ModelStatus::Incomplete
-        };
-        let has_errors = !proposal.faults.is_empty()
-            || proposal.reviews().any(|review| !review.errors.is_empty());
-        let exit = if has_errors {
-            Exit::BadInput
+        let mut exit = if proposal.faults.is_empty() {
+            Exit::Fine
         } else {
-            Exit::fine_if(!proposal.reviews().any(is_refused))
+            Exit::BadInput
         };
+        for review in proposal.reviews() {
+            // Waiting for a delegate is one of its errors, and no fault of its own.
+            let waits = review.waits_for.is_some();
+            if review.errors.len() > usize::from(waits) {
+                exit = Exit::BadInput;
+            }
+            let lacks_models = with_models && review.models.status == ModelStatus::Incomplete;
+            if waits || lacks_models || review.is_refused() || review.holds_secret() {
+                exit = exit.max(Exit::No);
+            }
+        }
         // Freeing thousands of profiles one by one would only delay the exit.
-        std::mem::forget(proposal);
+        std::mem::forget((proposal, scope, memory));
         Ok(exit)
     }
 
     fn print(&self, proposal: &Proposal) -> Result<()> {
-        let report = Report {
-            profiles: proposal.reviews().collect(),
-            errors: &proposal.faults,
-            tier_changes: &proposal.tier_changes,
-        };
+        let report = Report::of(proposal);
         match self.format {
             Format::Json => output::json(&report),
             Format::Sarif => output::json(&report::sarif(&report)),
@@ -114,7 +114,7 @@ impl Review {
                     .map(|agent| report::terminal(&agent.review, agent.subject.text()) + "\n")
                     .collect();
                 let is_calm = proposal.proposed.is_some()
-                    && proposal.tier_changes.is_empty()
+                    && proposal.forecast.tier_changes.is_empty()
                     && proposal.faults.is_empty();
                 let pages = pages
                     + if is_calm {

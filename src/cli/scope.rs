@@ -7,13 +7,14 @@ use std::sync::Arc;
 use anyhow::{Result, bail, ensure};
 use rayon::prelude::*;
 
-use crate::approval::{Change, Governance, Proposal};
+use crate::approval::{Fault, FileChange, Governance, Proposal, Snapshot, Terms};
 use crate::git::Repo;
 use crate::registry;
-use crate::review::{Affected, review_rules};
-use crate::rules::{Network, ProfileIndex, RuleSet, Subject};
+use crate::review::{Context, Memory, Proposed, Reviewer};
+use crate::rules::{Links, ProfileIndex, RuleSet, Subject};
 use crate::text::listed;
 
+/// The rules in force, or an error that lists their faults.
 pub(super) fn rules_of(governance: &Governance) -> Result<Arc<RuleSet>> {
     match governance.rules() {
         Ok(rules) => Ok(rules.clone()),
@@ -34,19 +35,89 @@ pub(super) fn governance_around(path: &Path) -> Result<Arc<Governance>> {
         .map_or_else(|| Ok(Arc::default()), |root| registry::governance_in(&root))
 }
 
-/// The working tree's change against `base`, as a pull request would be judged.
-pub(super) fn against_base(repo: &Repo, base: &str) -> Result<(Proposal, Arc<Governance>)> {
-    let base = repo.resolve(base)?;
-    let snapshot = || registry::snapshot_at(repo, base);
-    let (files, snapshot) = rayon::join(|| registry::working_changes(repo, base), snapshot);
-    let snapshot = snapshot?;
-    Ok((
-        Proposal::review(&snapshot, &files?),
-        snapshot.governance.clone(),
-    ))
+/// What is to be reviewed, read and parsed.
+pub(super) enum Scope {
+    /// The working tree's change, which is judged as a pull request would be.
+    Change {
+        base: Snapshot,
+        files: Vec<FileChange>,
+    },
+    /// Profiles as they are, with the others that bear on them.
+    Profiles {
+        asked: Subjects,
+        neighbours: Subjects,
+        governance: Arc<Governance>,
+        rules: Arc<RuleSet>,
+        faults: Vec<Fault>,
+    },
 }
 
-pub(super) fn of_paths(paths: &[PathBuf]) -> Result<(Proposal, Arc<Governance>)> {
+impl Scope {
+    /// The governance that it is judged by.
+    pub fn governance(&self) -> &Governance {
+        match self {
+            Self::Change { base, .. } => &base.governance,
+            Self::Profiles { governance, .. } => governance,
+        }
+    }
+
+    /// Reviews it, with what `memory` knows.
+    pub fn review(&self, memory: &dyn Memory, models_required: bool) -> Proposal {
+        match self {
+            Self::Change { base, files } => Proposal::review(
+                base,
+                files,
+                Terms {
+                    memory,
+                    models_required,
+                    ..Terms::rules_only(&base.governance)
+                },
+            ),
+            Self::Profiles {
+                asked,
+                neighbours,
+                rules,
+                faults,
+                ..
+            } => {
+                let context = Context {
+                    rules,
+                    memory,
+                    models_required,
+                    links: Links::Resembling,
+                };
+                let subjects = || asked.iter().chain(neighbours);
+                let all: Proposed = subjects()
+                    .map(|subject| (subject.path.as_str(), None))
+                    .collect();
+                let reviewer = Reviewer::new(context, subjects().cloned(), &all);
+                let mut wanted: Vec<_> = asked
+                    .iter()
+                    .filter_map(|subject| reviewer.network.position(&subject.path))
+                    .collect();
+                wanted.sort_unstable();
+                let agents = wanted.into_par_iter().map(|agent| reviewer.review(agent));
+                Proposal::unchanged(agents.collect(), rules.clone(), faults.clone())
+            }
+        }
+    }
+}
+
+/// What the working tree changes against `base`.
+pub(super) fn against_base(repo: &Repo, base: &str) -> Result<Scope> {
+    let base = repo.resolve(base)?;
+    let (files, snapshot) = rayon::join(
+        || registry::working_changes(repo, base),
+        || registry::snapshot_at(repo, base),
+    );
+    Ok(Scope::Change {
+        base: snapshot?,
+        files: files?,
+    })
+}
+
+/// The profiles in these files and folders.
+pub(super) fn of_paths(paths: &[PathBuf]) -> Result<Scope> {
     let here = [PathBuf::from(".")];
     let paths = if paths.is_empty() { &here[..] } else { paths };
     let missing: Vec<_> = paths
@@ -73,19 +144,6 @@ pub(super) fn of_paths(paths: &[PathBuf]) -> Result<(Proposal, Arc<Governance>)>
     let (rules, subjects) = rayon::join(|| rules_of(&governance), || read(paths, root.as_deref()));
     let (rules, (asked, neighbours)) = (rules?, subjects?);
 
-    let asked_paths: HashSet<_> = asked.iter().map(|subject| subject.path.as_str()).collect();
-    let network = Network::new(asked.iter().cloned().chain(neighbours));
-    let subjects = network
-        .subjects()
-        .par_iter()
-        .enumerate()
-        .filter(|(_, subject)| asked_paths.contains(subject.path.as_str()));
-    let agents = subjects.map(|(agent, subject)| Affected {
-        subject: subject.clone(),
-        previous: None,
-        by_rules: None,
-        review: review_rules(&rules, &network, agent),
-    });
     let is_whole_registry =
         paths.iter().any(|path| path.canonicalize().ok() == root) && root.is_some();
     let faults = if is_whole_registry {
@@ -93,17 +151,13 @@ pub(super) fn of_paths(paths: &[PathBuf]) -> Result<(Proposal, Arc<Governance>)>
     } else {
         Vec::new()
     };
-    Ok((
-        Proposal {
-            change: Change::default(),
-            agents: agents.collect(),
-            faults,
-            tier_changes: BTreeMap::new(),
-            rules,
-            proposed: None,
-        },
+    Ok(Scope::Profiles {
+        asked,
+        neighbours,
         governance,
-    ))
+        rules,
+        faults,
+    })
 }
 
 type Subjects = Vec<Arc<Subject>>;
@@ -178,7 +232,7 @@ fn read(paths: &[PathBuf], root: Option<&Path>) -> Result<(Subjects, Subjects)> 
     let others = others
         .par_iter()
         .map(|file| registry::read_profile(file.strip_prefix(&here).unwrap_or(file), false));
-    let mut others: Subjects = others.filter(|subject| subject.valid().is_some()).collect();
+    let mut others: Subjects = others.collect();
     if !has_folder {
         // A lone file stands in for any other version of the same agent.
         others.retain(|other| asked.iter().all(|subject| subject.name() != other.name()));

@@ -1,5 +1,6 @@
 //! The decision log: a branch with one signed commit for each event.
 
+mod keys;
 mod reader;
 mod writer;
 

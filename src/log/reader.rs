@@ -1,6 +1,5 @@
 //! Reads the log, keeping only what its principal signed.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
@@ -8,17 +7,17 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::RECORD_FILE;
-use crate::approval::SIGNERS_PATH;
+use super::keys::KeysByCommit;
 use crate::crypto::{AllowedSigners, LOG_PRINCIPAL, Namespace, Signature};
-use crate::document::{MAX_FILE_BYTES, decode};
 use crate::git::{Kind, Mainline, Oid, Repo};
-use crate::record::Record;
+use crate::record::{Event, Record};
+use crate::rules::Edition;
 
 const MAX_RECORD_BYTES: usize = 128 << 20;
 /// Commits checked side by side before they are replayed in order.
 const BATCH: usize = 512;
 
-/// History has been changed. Nothing can be trusted or recorded until it is put back.
+/// The log cannot be read to its end. Nothing can be trusted or recorded until it can.
 #[derive(Debug, thiserror::Error)]
 pub enum Tampered {
     #[error(
@@ -33,6 +32,8 @@ pub enum Tampered {
         "the default branch no longer holds commit {0}, which the decision log refers to. In a clone, run `git fetch`; on GitHub, restore the branch"
     )]
     BaseGone(String),
+    #[error("log commit {0} cannot be used: {1}")]
+    Unreadable(String, String),
 }
 
 /// A commit that the log's principal signed.
@@ -60,6 +61,9 @@ pub struct Log {
     tip: Option<String>,
     /// The last commit that counted, and its base.
     last_own: Option<(String, String)>,
+    /// The newest format and rules that a record has used. Neither goes backwards.
+    version: u32,
+    edition: Edition,
     #[serde(skip)]
     keys: KeysByCommit,
 }
@@ -104,6 +108,10 @@ impl Log {
                 match self.vouch(repo, line, *commit, opened)? {
                     Ok(entry) => {
                         take(&entry)?;
+                        self.version = entry.record.version;
+                        if let Event::Reviewed(reviewed) = &entry.record.event {
+                            self.edition = reviewed.built_in_rules;
+                        }
                         self.last_own = Some((commit.to_string(), entry.record.base));
                     }
                     Err(cause) => self.foreign.push(Foreign {
@@ -154,43 +162,50 @@ impl Log {
         let is_ours = |signers: &AllowedSigners| {
             signers.allows(LOG_PRINCIPAL, Namespace::Git, signature.key())
         };
-        let position = record
-            .as_ref()
-            .ok()
-            .and_then(|record| line.find(&record.base));
-        match (record, position) {
-            (Ok(_), Some(position)) if position < floor => Ok(Err(
-                "its base commit is older than the record's before it".into(),
-            )),
-            (Ok(record), Some(position)) => {
-                let signers = self.keys.at(repo, line.commits()[position])?;
-                Ok(if is_ours(&signers) {
-                    Ok(Entry {
-                        commit,
-                        record,
-                        base: position,
-                        signers,
-                    })
-                } else {
-                    Err(NOT_OURS.into())
-                })
-            }
-            // Skipping a record of our own could lose a withdrawal, so that is an error.
-            (record, _) => {
-                let known_bases = [line.commits().get(floor), line.commits().last()]
-                    .into_iter()
-                    .flatten();
-                let trusted = known_bases
-                    .map(|base| self.keys.at(repo, *base))
-                    .collect::<Result<Vec<_>>>()?;
-                match record {
-                    _ if !trusted.iter().any(|signers| is_ours(signers)) => {
-                        Ok(Err(NOT_OURS.into()))
-                    }
-                    Ok(record) => bail!(Tampered::BaseGone(record.base)),
-                    Err(cause) => bail!("log commit {commit} cannot be used: {cause}"),
+        let fault = match record.map(|record| (line.find(&record.base), record)) {
+            Ok((Some(base), record)) => {
+                let signers = self.keys.at(repo, line.commits()[base])?;
+                if base < floor {
+                    return Ok(Err(
+                        "its base commit is older than the record's before it".into()
+                    ));
                 }
+                if !is_ours(&signers) {
+                    return Ok(Err(NOT_OURS.into()));
+                }
+                if self.goes_backwards(&record) {
+                    return Ok(Err(
+                        "its format or its rules are older than those of a record before it".into(),
+                    ));
+                }
+                return Ok(Ok(Entry {
+                    commit,
+                    record,
+                    base,
+                    signers,
+                }));
             }
+            Ok((None, record)) => Tampered::BaseGone(record.base),
+            Err(cause) => Tampered::Unreadable(commit.to_string(), cause),
+        };
+        // Skipping a record of our own could lose a withdrawal, so that is an error.
+        for base in line
+            .commits()
+            .get(floor)
+            .into_iter()
+            .chain(line.commits().last())
+        {
+            if is_ours(&*self.keys.at(repo, *base)?) {
+                bail!(fault);
+            }
+        }
+        Ok(Err(NOT_OURS.into()))
+    }
+
+    fn goes_backwards(&self, record: &Record) -> bool {
+        match &record.event {
+            Event::Reviewed(reviewed) if reviewed.built_in_rules < self.edition => true,
+            _ => record.version < self.version,
         }
     }
 }
@@ -232,38 +247,4 @@ fn parse(repo: &Repo, commit: Oid) -> Result<Result<Record, String>> {
 /// The record of a commit that [`Log::advance`] has already vouched for.
 pub fn record_at(repo: &Repo, commit: &str) -> Result<Record> {
     parse(repo, commit.parse()?)?.map_err(anyhow::Error::msg)
-}
-
-/// `allowed_signers` at each commit. It seldom changes, so each version is parsed once.
-#[derive(Clone, Default)]
-struct KeysByCommit {
-    last: Option<(Oid, Arc<AllowedSigners>)>,
-    by_blob: HashMap<Option<Oid>, Arc<AllowedSigners>>,
-}
-
-impl KeysByCommit {
-    fn at(&mut self, repo: &Repo, commit: Oid) -> Result<Arc<AllowedSigners>> {
-        if let Some((_, signers)) = self.last.as_ref().filter(|(last, _)| *last == commit) {
-            return Ok(signers.clone());
-        }
-        let blob = repo
-            .entry(commit, SIGNERS_PATH)?
-            .filter(|entry| entry.kind == Kind::File)
-            .map(|entry| entry.id);
-        if let std::collections::hash_map::Entry::Vacant(slot) = self.by_blob.entry(blob) {
-            let bytes = blob
-                .map(|blob| repo.blob(blob, MAX_FILE_BYTES))
-                .transpose()?
-                .flatten()
-                .unwrap_or_default();
-            slot.insert(Arc::new(AllowedSigners::parse(
-                &decode(&bytes).unwrap_or_default(),
-            )));
-        }
-        Ok(self
-            .last
-            .insert((commit, self.by_blob[&blob].clone()))
-            .1
-            .clone())
-    }
 }

@@ -8,10 +8,11 @@ use crate::approval::{
     Account, Change, Denial, Endorsement, Fault, Objection, Outcome, Proposal, Withdrawal,
 };
 use crate::crypto::Digest;
-use crate::review::{AgentReview, Consultation, prompts_digest};
-use crate::rules::{RuleSet, Tier};
+use crate::review::{AgentReview, Consultation, TierChanges, prompts_digest};
+use crate::rules::{Edition, Tier};
 
-pub const FORMAT_VERSION: u32 = 1;
+/// The version of the records that this release writes.
+pub const FORMAT_VERSION: u32 = 2;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Record {
@@ -62,6 +63,12 @@ pub enum Event {
         pushed_by: Option<Account>,
         opened_by: Option<Account>,
     },
+    /// The rules have moved under these agents, whose grace period starts now.
+    NeedsReview {
+        reasons: BTreeMap<String, Vec<String>>,
+    },
+    /// The record's agents need review no longer, though nobody has signed.
+    Cleared {},
 }
 
 /// A review as the approvers saw it.
@@ -74,13 +81,15 @@ pub struct Reviewed {
     pub signable: bool,
     /// The rules in force, and the built-in ones among them.
     pub rules: Digest,
-    pub built_in_rules: Digest,
+    pub built_in_rules: Edition,
     pub prompts: Digest,
     pub reviews: Vec<AgentReview>,
     /// The proposed files, by path. One with an error or a secret is left out.
     pub profiles: BTreeMap<String, String>,
     pub faults: Vec<Fault>,
-    pub tier_changes: BTreeMap<String, (Option<Tier>, Option<Tier>)>,
+    pub tier_changes: TierChanges,
+    /// The agents that would need review after the merge, and why.
+    pub needs_review: BTreeMap<String, Vec<String>>,
 }
 
 impl Reviewed {
@@ -95,14 +104,15 @@ impl Reviewed {
             outcome: Outcome::of(proposal),
             signable,
             rules: proposal.rules.digest(),
-            built_in_rules: RuleSet::built_in().digest(),
+            built_in_rules: Edition::LATEST,
             prompts: prompts_digest(),
             reviews: proposal.reviews().cloned().collect(),
             profiles: kept
                 .map(|agent| (agent.review.path.clone(), agent.subject.text().to_owned()))
                 .collect(),
             faults: proposal.faults.clone(),
-            tier_changes: proposal.tier_changes.clone(),
+            tier_changes: proposal.forecast.tier_changes.clone(),
+            needs_review: proposal.forecast.needs_review.clone(),
         }
     }
 
@@ -115,6 +125,11 @@ impl Reviewed {
             &self.reviews,
             &self.faults,
             &self.tier_changes,
+            &self.needs_review,
+            self.reviews
+                .iter()
+                .map(|review| &review.quoted_raises)
+                .collect::<Vec<_>>(),
         ))
     }
 }

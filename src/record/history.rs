@@ -114,7 +114,10 @@ impl History {
     /// Takes in the record of `log_commit`.
     pub fn apply(&mut self, log_commit: &str, record: &Record) {
         match &record.event {
-            Event::Opened {} | Event::Retired { .. } => {}
+            Event::Opened {}
+            | Event::Retired { .. }
+            | Event::NeedsReview { .. }
+            | Event::Cleared {} => {}
             Event::Consulted { asked_by, attempt } => {
                 Arc::make_mut(&mut self.answers).add(attempt, record.time, asked_by.is_some());
             }

@@ -3,7 +3,8 @@
 use serde::Deserialize;
 
 use super::stored::Stored;
-use super::{FORMAT_VERSION, Record, v1};
+use super::{Record, v1, v2};
+use crate::text::shorten;
 
 /// Reads a record of any version that this release knows.
 pub fn from_json(bytes: &[u8]) -> Result<Record, String> {
@@ -11,23 +12,27 @@ pub fn from_json(bytes: &[u8]) -> Result<Record, String> {
     struct Versioned {
         version: u32,
     }
-    let unreadable =
-        |error: serde_json::Error| format!("its record cannot be read (line {})", error.line());
-    match serde_json::from_slice::<Versioned>(bytes)
-        .map_err(unreadable)?
-        .version
-    {
-        FORMAT_VERSION => Ok(serde_json::from_slice::<v1::Record>(bytes)
-            .map_err(unreadable)?
-            .load()),
-        other => Err(format!(
-            "it has format version {other}, which this release cannot read; upgrade countersign"
-        )),
-    }
+    let as_second = match serde_json::from_slice::<v2::Record>(bytes) {
+        Ok(record) => return Ok(record.load()),
+        Err(error) => error,
+    };
+    let as_first = match serde_json::from_slice::<v1::Record>(bytes) {
+        Ok(record) => return Ok(record.into()),
+        Err(error) => error,
+    };
+    let cause = match serde_json::from_slice(bytes) {
+        Ok(Versioned { version: 1 }) => as_first.to_string(),
+        Ok(Versioned { version: 2 }) | Err(_) => as_second.to_string(),
+        Ok(Versioned { version }) => format!("it has format version {version}"),
+    };
+    Err(format!(
+        "this release cannot judge its record ({}); upgrade countersign",
+        shorten(&cause, 200)
+    ))
 }
 
-/// A record as the log holds it.
+/// A record as the log holds it, in the latest version.
 pub fn to_json(record: &Record) -> String {
-    let json = serde_json::to_string_pretty(&v1::Record::store(record));
+    let json = serde_json::to_string_pretty(&v2::Record::store(record));
     json.expect("our own types serialise") + "\n"
 }

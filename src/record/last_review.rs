@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use super::Reviewed;
 use crate::approval::{Account, Outcome};
 use crate::crypto::Digest;
-use crate::review::{AgentReview, Involvement, Raise};
-use crate::rules::Finding;
+use crate::review::{AgentReview, Involvement, Raise, add_raises};
+use crate::rules::{Edition, Finding, Severity};
 
 /// A pull request's latest review.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -16,7 +16,7 @@ pub struct LastReview {
     /// The log commit that holds all of it.
     pub commit: String,
     pub content: Digest,
-    pub built_in_rules: Digest,
+    pub edition: Edition,
     pub outcome: Outcome,
     pub signable: bool,
     pub author: Option<Account>,
@@ -29,6 +29,9 @@ pub struct ReviewedAgent {
     pub involvement: Option<Involvement>,
     /// The fingerprints of its findings.
     pub findings: Vec<Digest>,
+    /// The severity of each alarm, by identity.
+    pub alarms: BTreeMap<String, Severity>,
+    /// The models' raises whose quotes held.
     pub raises: Vec<Raise>,
 }
 
@@ -44,7 +47,7 @@ impl LastReview {
         Self {
             commit: commit.into(),
             content: reviewed.content(),
-            built_in_rules: reviewed.built_in_rules,
+            edition: reviewed.built_in_rules,
             outcome: reviewed.outcome.clone(),
             signable: reviewed.signable,
             author: reviewed.author.clone(),
@@ -56,10 +59,16 @@ impl LastReview {
 impl ReviewedAgent {
     /// Sums up one agent's review.
     pub fn of(review: &AgentReview) -> Self {
+        let mut raises = review.raises.clone();
+        add_raises(&mut raises, &review.quoted_raises);
         Self {
+            alarms: review
+                .alarms()
+                .map(|alarm| (alarm.identity(), alarm.severity))
+                .collect(),
             involvement: review.involvement,
             findings: review.findings.iter().map(Finding::fingerprint).collect(),
-            raises: review.raises.clone(),
+            raises,
         }
     }
 }

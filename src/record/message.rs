@@ -1,6 +1,8 @@
 //! A record as a commit message: a sentence and trailers. Only names that cannot hold a line
 //! break or a colon go into it; free text stays in the record.
 
+use std::collections::BTreeSet;
+
 use super::{Event, Record};
 use crate::approval::{Decision, Signed};
 use crate::rules::Tier;
@@ -54,6 +56,11 @@ impl Record {
             Event::Rejected(objection) => objection.reason.clone(),
             Event::Denied(denial) => denial.ground.to_string(),
             Event::Unapproved { cause, .. } => cause.clone(),
+            Event::NeedsReview { reasons } => {
+                let distinct: BTreeSet<_> =
+                    reasons.values().flatten().map(String::as_str).collect();
+                distinct.into_iter().collect::<Vec<_>>().join(" ")
+            }
             Event::Consulted { attempt, .. } => attempt
                 .stopped
                 .as_ref()
@@ -132,6 +139,10 @@ impl Record {
                 format!("The change to {what} is merged{tier}, signed by {who}")
             }
             Event::Retired { .. } => format!("{what} is retired"),
+            Event::NeedsReview { .. } => {
+                format!("The rules have moved under {what}, and a review is due")
+            }
+            Event::Cleared {} => format!("A review of {what} is no longer due"),
             Event::Unapproved { commit, .. } => {
                 format!("UNAPPROVED commit {:.12} changes {what}", plain(commit))
             }

@@ -9,6 +9,7 @@ mod message;
 mod pull;
 mod stored;
 mod v1;
+mod v2;
 
 pub use answers::{Answers, Attempts, ModelsNeeded};
 pub use event::{Event, FORMAT_VERSION, Record, Reviewed};

@@ -7,6 +7,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 
 use crate::approval::Team;
 use crate::crypto::Digest;
@@ -99,6 +100,39 @@ impl<A, B, SA: Stored<A>, SB: Stored<B>> Stored<(A, B)> for (SA, SB) {
     }
 }
 
+/// A record's `version`, which must be `N`. It comes first, so another version is told at once.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(into = "u32", try_from = "u32")]
+pub(super) struct Version<const N: u32>;
+
+impl<const N: u32> From<Version<N>> for u32 {
+    fn from(_: Version<N>) -> Self {
+        N
+    }
+}
+
+impl<const N: u32> TryFrom<u32> for Version<N> {
+    type Error = &'static str;
+
+    fn try_from(version: u32) -> Result<Self, Self::Error> {
+        if version == N {
+            Ok(Self)
+        } else {
+            Err("another version")
+        }
+    }
+}
+
+impl<const N: u32> Stored<u32> for Version<N> {
+    fn store(_: &u32) -> Self {
+        Self
+    }
+
+    fn load(self) -> u32 {
+        N
+    }
+}
+
 /// Declares structs as `Stored for Working { fields }`. After `lacks` come the working type's
 /// fields that are not stored, which load as their defaults. An unknown field is an error, since
 /// it may be a newer release's condition.
@@ -124,29 +158,39 @@ macro_rules! stored_structs {
     )*};
 }
 
-/// Declares enums as `Stored for Working { variants }`. A variant may hold one value.
+/// Declares enums as `Stored for Working { variants }`. A variant may hold one value, or fields.
 macro_rules! stored_enums {
     ($($(#[$attribute:meta])* $name:ident for $working:ty {
-        $($variant:ident $(($value:ident: $kind:ty))?),* $(,)?
+        $($variant:ident
+            $(($value:ident: $kind:ty))?
+            $({ $($field:ident: $field_kind:ty),* $(,)? })?
+        ),* $(,)?
     };)*) => {$(
         #[derive(serde::Serialize, serde::Deserialize)]
+        #[serde(deny_unknown_fields)]
         $(#[$attribute])*
         pub(in crate::record) enum $name {
-            $($variant $(($kind))?),*
+            $($variant $(($kind))? $({ $($field: $field_kind),* })?),*
         }
 
         impl Stored<$working> for $name {
             fn store(value: &$working) -> Self {
                 type Working = $working;
                 match value {
-                    $(Working::$variant $(($value))? => Self::$variant $((Stored::store($value)))?),*
+                    $(Working::$variant $(($value))? $({ $($field),* })? => Self::$variant
+                        $((Stored::store($value)))?
+                        $({ $($field: Stored::store($field)),* })?
+                    ),*
                 }
             }
 
             fn load(self) -> $working {
                 type Working = $working;
                 match self {
-                    $(Self::$variant $(($value))? => Working::$variant $(($value.load()))?),*
+                    $(Self::$variant $(($value))? $({ $($field),* })? => Working::$variant
+                        $(($value.load()))?
+                        $({ $($field: $field.load()),* })?
+                    ),*
                 }
             }
         }

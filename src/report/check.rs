@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::escape::{line, prose};
-use super::{PullView, notes};
+use super::{PullView, notes, summary};
 use crate::approval::{GateState, Models};
 use crate::crypto::Digest;
 use crate::rules::{Finding, Severity};
@@ -96,16 +96,17 @@ impl Check {
     }
 }
 
-impl PullView<'_> {
-    pub fn check(&self) -> Check {
+impl Check {
+    /// The check that says where a pull request stands.
+    pub fn of(view: &PullView) -> Self {
         // The pull requests share the check, so each must say exactly the same in it.
-        if let GateState::SharedHead(_) = self.state {
+        if let GateState::SharedHead(_) = view.state {
             return Check {
-                summary: self.next_step(),
-                ..Check::failure(&self.headline(), "", "")
+                summary: view.next_step(),
+                ..Check::failure(&view.headline(), "", "")
             };
         }
-        let conclusion = match self.state {
+        let conclusion = match view.state {
             GateState::NothingGoverned | GateState::Approved => Some(Conclusion::Success),
             GateState::Models(Models::Running) => None,
             GateState::AwaitingSignatures
@@ -116,19 +117,19 @@ impl PullView<'_> {
         };
         Check {
             conclusion,
-            title: self.headline(),
-            summary: self.opening().within(LONGEST_TEXT),
-            text: self.details().within(LONGEST_TEXT),
-            annotations: self.annotations(),
+            title: view.headline(),
+            summary: summary::opening(view).within(LONGEST_TEXT),
+            text: summary::details(view).within(LONGEST_TEXT),
+            annotations: Self::annotations(view),
             offers_models: conclusion.is_some()
-                && self
+                && view
                     .proposal
                     .reviews()
                     .any(|review| review.is_proposed() && !review.models.not_run()),
         }
     }
 
-    fn annotations(&self) -> Vec<Annotation> {
+    fn annotations(view: &PullView) -> Vec<Annotation> {
         let annotation = |path: &str, at: u32, level, title: String, message: &str| Annotation {
             path: path.into(),
             start_line: at,
@@ -138,12 +139,12 @@ impl PullView<'_> {
             message: line(message),
             from_models: false,
         };
-        let faults = self
+        let faults = view
             .proposal
             .faults
             .iter()
             .map(|fault| (&fault.path, fault.line, &fault.message));
-        let errors = self.proposal.reviews().flat_map(|review| {
+        let errors = view.proposal.reviews().flat_map(|review| {
             review
                 .errors
                 .iter()
@@ -152,7 +153,7 @@ impl PullView<'_> {
         let errors = faults
             .chain(errors)
             .map(|(path, at, message)| annotation(path, at, "failure", "Error".into(), message));
-        let mut findings: Vec<(&str, &Finding)> = self
+        let mut findings: Vec<(&str, &Finding)> = view
             .proposal
             .reviews()
             .flat_map(|review| {

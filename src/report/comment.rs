@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use serde::Serialize;
 
 use super::escape::code;
-use super::{PullView, markdown};
+use super::{PullView, markdown, summary};
 use crate::approval::Account;
 use crate::review::Affected;
 
@@ -27,21 +27,22 @@ pub struct InlineComment {
     body: String,
 }
 
-impl PullView<'_> {
-    pub fn comment(&self) -> Comment {
-        let mut blocks = self.opening();
+impl Comment {
+    /// The comment on a pull request's present result.
+    pub fn of(view: &PullView) -> Self {
+        let mut blocks = summary::opening(view);
         let mark = format!(
             "{RESULT_MARK}{} {} -->",
-            self.outcome.change.digest().short(),
-            self.outcome.digest().short()
+            view.outcome.change.digest().short(),
+            view.outcome.digest().short()
         );
         blocks
             .0
-            .insert(0, format!("{mark}\n### {}", self.headline()));
-        blocks.0.extend(self.details().0);
+            .insert(0, format!("{mark}\n### {}", view.headline()));
+        blocks.0.extend(summary::details(view).0);
         Comment {
             body: blocks.within(LONGEST_BODY),
-            inline: self
+            inline: view
                 .proposal
                 .agents
                 .iter()

@@ -38,6 +38,7 @@ pub fn html(inventory: &Inventory) -> String {
             body {
                 (heading(inventory))
                 div.columns { (by_tier(inventory)) (decisions(inventory)) (alarms(inventory)) }
+                (reviews_due(inventory))
                 (exceptions(inventory))
                 (expiring(inventory))
                 div #spend { (spend(inventory)) }
@@ -57,13 +58,19 @@ fn date(time: Timestamp) -> Markup {
 
 fn heading(inventory: &Inventory) -> Markup {
     let failures = &inventory.failures;
+    let due = inventory
+        .agents
+        .iter()
+        .filter(|agent| agent.status.needs_review.is_some())
+        .count();
     html! {
         h1 { "Agent audit: " (inventory.repository) }
         p.quiet { "Made on " (date(inventory.made)) " from commit " code { (format!("{:.12}", inventory.head)) } " and log commit " code { (format!("{:.12}", inventory.log)) } }
-        nav { a href="#exceptions" { "Exceptions" } a href="#expiring" { "About to expire" } a href="#spend" { "Model spend" } a href="#heat" { "Heat map" } a href="#agents" { "Agents" } }
-        div.verdict.failed[!failures.is_empty()] {
+        nav { a href="#review" { "Needs review" } a href="#exceptions" { "Exceptions" } a href="#expiring" { "About to expire" } a href="#spend" { "Model spend" } a href="#heat" { "Heat map" } a href="#agents" { "Agents" } }
+        div.verdict.failed[!failures.is_empty()].warned[failures.is_empty() && due > 0] {
             @if failures.is_empty() {
                 b { "Verified." } " Every governed change has its signatures, or the committee's exception."
+                @if due > 0 { " But a review is due for " a href="#review" { (count(due, "agent")) } "." }
             } @else {
                 b { "Verification found " (count(failures.len(), "failure")) "." }
                 ul { @for failure in failures { li { (line(failure)) } } }
@@ -213,6 +220,34 @@ fn exceptions(inventory: &Inventory) -> Markup {
     }
 }
 
+fn reviews_due(inventory: &Inventory) -> Markup {
+    let statuses = inventory.agents.iter().map(|agent| &agent.status);
+    let due: Vec<_> = statuses
+        .filter_map(|status| Some((status, status.needs_review.as_ref()?)))
+        .collect();
+    html! {
+        h2 #review { "Agents that need review" }
+        @if due.is_empty() { p.quiet { "None." } } @else {
+            table {
+                thead { tr { th { "Agent" } th { "Owner" } th { "Why" } th { "Grace period" } } }
+                @for (status, review) in due {
+                    tr {
+                        td { (link(&status.name)) }
+                        td { (line(&status.owner)) }
+                        td { (line(&review.reasons.join(" "))) }
+                        @match (review.fails_after, review.is_overdue) {
+                            (Some(end), false) => td { "Until " (date(end)) },
+                            (Some(end), true) => td.unapproved { "Ended " (date(end)) },
+                            (None, true) => td.unapproved { "None" },
+                            (None, false) => td { @if review.only_warns { "Only a warning" } @else { "Not started" } },
+                        }
+                    }
+                }
+            }
+        }
+    }
+}
+
 fn expiring(inventory: &Inventory) -> Markup {
     let ends = inventory
         .agents
@@ -271,18 +306,20 @@ fn heat_map(inventory: &Inventory) -> Markup {
 
 fn agent_history(agent: &AgentEntry) -> Markup {
     let status = &agent.status;
-    let standing = if status.signers.is_empty() {
-        "Open"
-    } else {
-        "Accepted"
-    };
+
     html! {
         article id={ "agent-" (status.name) } {
             h3 { (status.name) ": " (notes::tier_name(status.tier)) ", " span class=(status.state) { (status.state) } }
             p.quiet { (line(&status.owner)) " · " code { (line(&status.path)) } @if let Some(expires) = status.expires { " · until " (date(expires)) } " " (line(&status.detail)) }
+            @if let Some(review) = &status.needs_review { p { (line(&review.to_string())) } }
             @for signer in &status.signers { p { "Signed by " b { (signer.login) } " for " (signer.role.title()) " on " (date(signer.time)) ". " (line(&signer.reason)) } }
             @for risk in agent.risks.iter().filter(|risk| risk.severity >= Severity::High) {
-                p { span class=(risk.severity) { " " (risk.category) " " (risk.severity) " " } " " (standing) ": " (line(&risk.reason)) }
+                p { span class=(risk.severity) { " " (risk.category) " " (risk.severity) " " } " "
+                    @match &risk.accepted {
+                        Some(accepted) => { "Accepted: " (line(&risk.reason)) span.quiet { " By " (accepted.by.join(" and ")) " on " (date(accepted.at)) "." } },
+                        None => { "Open: " (line(&risk.reason)) },
+                    }
+                }
             }
             ul { @for (time, sentence) in &agent.history { li { (date(*time)) " " (sentence) } } }
         }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 
-use crate::rules::{Category, Severity, Tier};
+use crate::rules::{Acceptance, Category, Severity, Tier};
 use crate::standing::{AgentStatus, BypassStatus};
 
 /// A finding of an agent's present version.
@@ -12,8 +12,11 @@ pub struct Risk {
     pub category: Category,
     pub severity: Severity,
     pub reason: String,
+    /// Who accepted it, if it is an alarm and anyone did.
+    pub accepted: Option<Acceptance>,
 }
 
+/// One agent in the report.
 pub struct AgentEntry {
     pub status: AgentStatus,
     pub risks: Vec<Risk>,

@@ -1,7 +1,7 @@
 //! A review as Markdown: what matters in the open, the rest folded.
 
 use super::escape::{code, diagram_label, prose};
-use super::{Report, notes};
+use super::{Report, model_notes, notes};
 use crate::review::AgentReview;
 use crate::rules::{Evidence, Finding, Route};
 use crate::text::count;
@@ -89,7 +89,7 @@ pub fn markdown(report: &Report) -> String {
         blocks.0.extend(agent(review, usize::MAX).0);
     }
     registry_notes(&mut blocks, report);
-    blocks.push(prose(&notes::provenance(&report.profiles)));
+    blocks.push(prose(&model_notes::provenance(&report.profiles)));
     blocks.within(usize::MAX) + "\n"
 }
 
@@ -106,6 +106,11 @@ pub(super) fn registry_notes(blocks: &mut Blocks, report: &Report) {
     blocks.notes(
         "The new rules would change these tiers",
         notes::tier_moves(report),
+        100,
+    );
+    blocks.notes(
+        "These agents would need review",
+        notes::reviews_due(report),
         100,
     );
 }
@@ -177,7 +182,7 @@ pub(super) fn finding(review: &AgentReview, finding: &Finding, most_quotes: usiz
             prose(&notes::origin(finding))
         ),
     ];
-    rows.extend(notes::remarks(finding).map(|remark| prose(&remark)));
+    rows.extend(model_notes::remarks(finding).map(|remark| prose(&remark)));
     rows.push(notes::acceptance(finding).map_or_else(
         || format!("*Fix:* {}", prose(&finding.remedy)),
         |accepted| prose(&accepted),
@@ -232,8 +237,12 @@ pub(super) fn agent(review: &AgentReview, open_alarms: usize) -> Blocks {
                 .collect(),
         ),
     );
-    blocks.notes("Where the models disagree", notes::disagreements(review), 5);
-    blocks.notes("Take note", notes::cautions(review), 8);
+    blocks.notes(
+        "Where the models disagree",
+        model_notes::disagreements(review),
+        5,
+    );
+    blocks.notes("Take note", model_notes::cautions(review), 8);
     let (across_agents, within_agent) = review
         .reach
         .iter()

@@ -1,8 +1,8 @@
 //! Sentences that every format shares. They are plain text with `code` in backticks; each renderer escapes them.
 
-use crate::review::{AgentReview, Involvement, ModelStatus, Raise};
-use crate::rules::{Evidence, Finding, Route, Source, Tier, Verdict};
-use crate::text::{count, listed, shorten};
+use crate::review::{AgentReview, Involvement, SignerRaise};
+use crate::rules::{Evidence, Finding, Route, Source, Tier};
+use crate::text::{listed, shorten};
 
 pub(super) const CHANGE_THE_AGENT: &str = "The agent itself must change, not only its profile.";
 
@@ -56,45 +56,84 @@ pub(super) fn place(evidence: &Evidence) -> String {
 
 /// Why the agent has its tier: each reason with the words that show it.
 pub(super) fn tier_reasons(review: &AgentReview) -> Vec<(String, &[Evidence])> {
-    let raised = |raise: &Raise| {
+    let Some(tier) = review.tier.highest else {
+        return Vec::new();
+    };
+    let mut reasons = Vec::<(_, &[_])>::new();
+    for raise in review.raises.iter().filter(|raise| raise.tier == tier) {
         let since = if raise.carried {
             " on an earlier version"
         } else {
             ""
         };
-        format!(
-            "{} Raised from {} by the {}{since}.",
+        let by = listed(&raise.sources).replace(", ", " and the ");
+        let reason = format!(
+            "{} Raised from {} by the {by}{since}.",
             raise.reason,
-            tier_name(review.tier.rules),
-            listed(&raise.sources).replace(", ", " and the ")
-        )
-    };
-    let raises = review
-        .raises
-        .iter()
-        .filter(|raise| Some(raise.tier) == review.tier.highest);
-    let by_rules = review
+            tier_name(review.tier.rules)
+        );
+        reasons.push((reason, std::slice::from_ref(&raise.evidence)));
+    }
+    if let Some(raise) = &review.inherited_raise
+        && raise.tier == tier
+    {
+        let reason = format!(
+            "It holds the authority of {}, which is Tier {tier}: {}",
+            ticked(&raise.from),
+            raise.reason
+        );
+        reasons.push((reason, raise.evidence.as_slice()));
+    }
+    for reason in review
         .tier_reasons
         .iter()
-        .filter(|reason| Some(reason.tier) == review.tier.highest);
-    let mut reasons: Vec<_> = raises
-        .map(|raise| (raised(raise), std::slice::from_ref(&raise.evidence)))
-        .collect();
-    reasons.extend(by_rules.map(|reason| (reason.reason.clone(), reason.evidence.as_slice())));
-    if review.tier.highest == Some(Tier::One) {
+        .filter(|reason| reason.tier == tier)
+    {
+        reasons.push((reason.reason.clone(), &reason.evidence));
+    }
+    if let Some(raise) = &review.signer_raise
+        && raise.tier == tier
+    {
+        reasons.push((signer_raise(review.label(), raise), &[]));
+    }
+    if tier == Tier::One {
         reasons.push(("It only reads public or internal data.".into(), &[]));
+    } else if reasons.is_empty() {
+        reasons.push((
+            "That is its standing tier, which another agent's change never lowers.".into(),
+            &[],
+        ));
     }
     reasons
 }
 
+/// Who raised the agent called `name`, and how that is undone.
+pub(super) fn signer_raise(name: &str, raise: &SignerRaise) -> String {
+    format!(
+        "{} raised it to Tier {} in pull request {}. That holds until its signers approve with {}.",
+        ticked(&raise.by),
+        raise.tier,
+        raise.pull_request,
+        ticked(&format!("--lower {name}"))
+    )
+}
+
+/// Why the agent is in the review, unless that is plain.
 pub(super) fn involvement(review: &AgentReview) -> Option<&'static str> {
     match review.involvement? {
         Involvement::Retired => Some("This change retires it."),
-        Involvement::Raised => {
-            Some("Its file is unchanged; another agent's change raises its tier.")
-        }
+        Involvement::Raised => Some(
+            "Its file is unchanged; another agent's change raises its tier, so its own teams sign.",
+        ),
+        Involvement::Alarmed if review.tier.highest.is_none() => Some("Its file is unchanged."),
+        Involvement::Alarmed => Some(
+            "Its file is unchanged; another agent's change gives it a new alarm, so its own teams sign.",
+        ),
         Involvement::Worsened => {
             Some("Its file is unchanged; another agent's change gives it new findings.")
+        }
+        Involvement::Added if review.difference.is_some() => {
+            Some("It was retired, and its name returns at its last tier.")
         }
         Involvement::Added | Involvement::Edited => None,
     }
@@ -102,11 +141,7 @@ pub(super) fn involvement(review: &AgentReview) -> Option<&'static str> {
 
 /// What changed since the last version.
 pub(super) fn changes(review: &AgentReview) -> Vec<String> {
-    let Some(difference) = review
-        .difference
-        .as_ref()
-        .filter(|_| review.tier.highest.is_some())
-    else {
+    let (Some(difference), Some(_)) = (&review.difference, review.tier.highest) else {
         return Vec::new();
     };
     let (before, now) = (difference.previous_tier, review.tier.highest);
@@ -166,28 +201,6 @@ pub(super) fn origin(finding: &Finding) -> String {
     listed(rule.into_iter().chain(models))
 }
 
-pub(super) fn verdict(check: &Verdict) -> String {
-    match check {
-        Verdict::Corroborated => "Both models found this independently.".into(),
-        Verdict::Agreed => "The checker agrees.".into(),
-        Verdict::Unreliable => {
-            "The checker agrees, but it also accepted a decoy, so its agreement is unreliable."
-                .into()
-        }
-        Verdict::Contested { objection } => format!("Contested by the checker: {objection}"),
-    }
-}
-
-/// What the models added to a finding, and whether they agree about it.
-pub(super) fn remarks(finding: &Finding) -> impl Iterator<Item = String> {
-    let said = finding
-        .remarks
-        .iter()
-        .take(4)
-        .map(|(source, remark)| format!("The {source}: {remark}"));
-    said.chain(finding.check.as_ref().map(verdict))
-}
-
 pub(super) fn acceptance(finding: &Finding) -> Option<String> {
     let accepted = finding.accepted.as_ref()?;
     let why = if accepted.reason.is_empty() {
@@ -203,100 +216,24 @@ pub(super) fn acceptance(finding: &Finding) -> Option<String> {
     ))
 }
 
-/// Where the models disagree with each other, or said something that was not applied.
-pub(super) fn disagreements(review: &AgentReview) -> Vec<String> {
-    let (tiers, models) = (review.tier, &review.models);
-    let mut notes = Vec::new();
-    if let Some((reviewer, checker)) = tiers
-        .reviewer
-        .zip(tiers.checker)
-        .filter(|(one, other)| one != other)
-    {
-        notes.push(format!(
-            "The reviewer arrives at Tier {reviewer} and the checker at Tier {checker}; the higher applies."
-        ));
-    }
-    let raises = review
-        .raises
-        .iter()
-        .map(|raise| (format!("Tier {}", raise.tier), &raise.reason, &raise.check));
-    let findings = review
-        .findings
-        .iter()
-        .filter(|f| f.accepted.is_none())
-        .map(|finding| {
-            let claim = finding
-                .remarks
-                .iter()
-                .find(|(source, _)| *source == Source::Reviewer)
-                .map_or(&finding.reason, |(_, remark)| remark);
-            (
-                format!("{} {}", finding.category, finding.severity),
-                claim,
-                &finding.check,
-            )
-        });
-    for (what, claim, check) in raises.chain(findings) {
-        if let Some(Verdict::Contested { objection }) = check {
-            notes.push(format!(
-                "{what} stands, contested. Reviewer: {claim} Checker: {objection}"
-            ));
-        }
-    }
-    notes.extend(models.unsupported_raises.iter().map(|raise| {
-        format!(
-            "The {} suggested Tier {} ({}) with no valid quote from the prose. Unsupported, and not applied.",
-            raise.source,
-            raise.tier,
-            ticked(&raise.criterion)
-        )
-    }));
-    notes
-}
-
-/// What an approver must not miss, though it is no finding.
-pub(super) fn cautions(review: &AgentReview) -> Vec<String> {
-    let reworded = review.reworded.iter().map(|old| {
-        let now = old.now.as_deref().map_or("the field is gone".into(), |now| format!("now {}", ticked(now)));
-        format!(
-            "Words that raised it to Tier {} were changed. Check that the agent changed too: was {}; {now}.",
-            old.tier,
-            ticked(&old.before)
-        )
-    });
-    let models = &review.models;
-    let about_models = [
-        models
-            .failure
-            .as_ref()
-            .map(|failure| format!("The models' review is incomplete: {failure}")),
-        models
-            .same_vendor
-            .then(|| "Both models are from one vendor, so the checker is not independent.".into()),
-        (models.decoys_accepted > 0).then(|| {
-            format!(
-                "The checker accepted {} of {}, so its agreement is unreliable.",
-                models.decoys_accepted,
-                count(models.decoys as usize, "decoy")
-            )
-        }),
-    ];
-    reworded
-        .chain(review.overrides.iter().cloned())
-        .chain(about_models.into_iter().flatten())
-        .collect()
-}
-
 pub(super) fn ways_down(review: &AgentReview) -> Vec<String> {
     let mut ways: Vec<_> = review
         .to_lower
         .iter()
         .map(|way| format!("{}: Tier {}", way.change.replace('`', "'"), way.tier))
         .collect();
-    if review.tier.highest > review.tier.rules && review.tier.highest >= Some(Tier::Three) {
+    if review.raises.iter().any(|raise| raise.tier >= Tier::Three) {
         ways.push(format!(
             "stop doing what the quoted text describes: {}",
             tier_name(review.tier.rules)
+        ));
+    }
+    if let Some(raise) = &review.inherited_raise
+        && raise.tier >= Tier::Three
+    {
+        ways.push(format!(
+            "stop delegating to {}, or to an agent that does",
+            ticked(&raise.from)
         ));
     }
     ways
@@ -308,43 +245,6 @@ pub(super) fn route_steps(route: &Route) -> Vec<String> {
         .chain(route.through.iter().cloned())
         .chain([route.authority.clone()])
         .collect()
-}
-
-/// Who reviewed, and at what cost.
-pub(super) fn provenance(reviews: &[&AgentReview]) -> String {
-    let consulted: Vec<_> = reviews
-        .iter()
-        .filter(|review| !review.models.not_run())
-        .map(|review| &review.models)
-        .collect();
-    if consulted.is_empty() {
-        return "Rules and screens only; no model ran.".into();
-    }
-    let name = |pick: fn(&crate::review::ModelReport) -> Option<&str>| {
-        consulted
-            .iter()
-            .find_map(|models| pick(models))
-            .map_or("no answer".into(), ticked)
-    };
-    let dropped = consulted
-        .iter()
-        .map(|models| models.dropped_quotes as usize)
-        .sum();
-    let incomplete = if consulted
-        .iter()
-        .any(|models| models.status == ModelStatus::Incomplete)
-    {
-        " (incomplete)"
-    } else {
-        ""
-    };
-    format!(
-        "Rules, reviewer {} and checker {}{incomplete}. Cost {:.4} USD. {} dropped for a quote that is not in the profile.",
-        name(|models| models.reviewer.as_deref()),
-        name(|models| models.checker.as_deref()),
-        consulted.iter().fold(0.0, |sum, models| sum + models.usd),
-        count(dropped, "model finding"),
-    )
 }
 
 pub(super) fn tier_moves(report: &super::Report) -> Vec<String> {
@@ -359,5 +259,12 @@ pub(super) fn tier_moves(report: &super::Report) -> Vec<String> {
                 tier_name(*new)
             )
         })
+        .collect()
+}
+
+/// A line for each agent that would need review after the merge.
+pub(super) fn reviews_due(report: &super::Report) -> Vec<String> {
+    let due = report.needs_review.iter();
+    due.map(|(name, reasons)| format!("{}: {}", ticked(name), reasons.join(" ")))
         .collect()
 }

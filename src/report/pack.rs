@@ -2,6 +2,7 @@
 
 use super::escape::{block, code, prose};
 use super::markdown::{self, Blocks};
+use super::model_notes;
 use super::notes;
 use crate::approval::{Outcome, Proposal};
 use crate::review::{Affected, prompts_digest};
@@ -116,12 +117,12 @@ fn describe(blocks: &mut Blocks, agent: &Affected) {
         [by_rules]
             .into_iter()
             .chain(opinions)
-            .chain([notes::provenance(&[review])]),
+            .chain([model_notes::provenance(&[review])]),
         ALL,
     );
     blocks.notes(
         "Where the models disagree",
-        notes::disagreements(review),
+        model_notes::disagreements(review),
         ALL,
     );
     blocks.list(
@@ -133,7 +134,7 @@ fn describe(blocks: &mut Blocks, agent: &Affected) {
             .map(|finding| markdown::finding(review, finding, ALL)),
         ALL,
     );
-    blocks.notes("Take note", notes::cautions(review), ALL);
+    blocks.notes("Take note", model_notes::cautions(review), ALL);
     blocks.push(review.reach.as_ref().map_or(
         "No untrusted input reaches a tool that acts alone.".into(),
         markdown::diagram,

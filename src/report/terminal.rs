@@ -8,7 +8,7 @@ use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use anstyle::{AnsiColor, Style};
 
 use super::escape::line;
-use super::{Report, notes};
+use super::{Report, model_notes, notes};
 use crate::review::AgentReview;
 use crate::rules::{Evidence, Finding, Tier};
 use crate::text::{count, is_invisible, listed, shorten};
@@ -31,6 +31,7 @@ pub fn terminal(review: &AgentReview, source: &str) -> String {
     let verdict = match review.tier.highest {
         Some(tier) => format!("Tier {tier}, {}", notes::who_signs(tier)),
         None if review.errors.is_empty() => "retired".into(),
+        None if review.waits_for.is_some() => "incomplete".into(),
         None => "not valid".into(),
     };
     let tint = colour.on_default().bold();
@@ -94,7 +95,7 @@ pub fn terminal(review: &AgentReview, source: &str) -> String {
         list(
             &mut rest,
             &finding.severity.to_string(),
-            std::iter::once(headline).chain(notes::remarks(finding)),
+            std::iter::once(headline).chain(model_notes::remarks(finding)),
         );
     }
     list(
@@ -110,7 +111,7 @@ pub fn terminal(review: &AgentReview, source: &str) -> String {
             )
         }),
     );
-    list(&mut rest, "models", notes::disagreements(review));
+    list(&mut rest, "models", model_notes::disagreements(review));
     list(
         &mut rest,
         "set aside",
@@ -120,7 +121,7 @@ pub fn terminal(review: &AgentReview, source: &str) -> String {
             .iter()
             .map(|f| format!("{}, which the fields rule out: {}", f.category, f.reason)),
     );
-    list(&mut rest, "note", notes::cautions(review));
+    list(&mut rest, "note", model_notes::cautions(review));
     list(
         &mut rest,
         "gap",
@@ -149,6 +150,7 @@ pub fn terminal_faults(report: &Report) -> String {
         report.errors.iter().map(ToString::to_string),
     );
     list(&mut out, "new rules", notes::tier_moves(report));
+    list(&mut out, "to review", notes::reviews_due(report));
     out
 }
 
@@ -178,7 +180,7 @@ pub fn summary_line(report: &Report) -> String {
     format!(
         "{BOLD}{}: {totals}.{BOLD:#} {}\n",
         count(reviews.len(), "profile"),
-        line(&notes::provenance(reviews))
+        line(&model_notes::provenance(reviews))
     )
 }
 
@@ -293,7 +295,7 @@ impl Page {
         let found_by = format!("found by {}", notes::origin(finding));
         let remarks = far
             .chain(more)
-            .chain(notes::remarks(finding))
+            .chain(model_notes::remarks(finding))
             .chain([found_by])
             .map(|note| Level::NOTE.message(line(&note)));
         Renderer::styled().render(&[group

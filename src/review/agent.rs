@@ -2,13 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Difference;
+use super::{Difference, InheritedRaise, ModelReport, Raise, Reworded, SignerRaise};
 use crate::document::Problem;
-use crate::rules::{
-    Evidence, Finding, Gap, Lowering, Network, Route, RuleSet, Source, Tier, TierReason, Verdict,
-    lowerings,
-};
+use crate::rules::{Finding, Gap, Lowering, Network, Route, RuleSet, Tier, TierReason, lowerings};
 
+/// The tier that each opinion arrives at, and the one that counts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Tiers {
     pub rules: Option<Tier>,
@@ -27,69 +25,13 @@ pub enum Involvement {
     Retired,
     /// Its file is unchanged, but another agent's change raises its tier.
     Raised,
-    /// Its file and tier are unchanged, but another agent's change gives it new findings.
+    /// Its file and tier are unchanged, but another agent's change gives it a new alarm.
+    Alarmed,
+    /// Likewise, with only lesser findings. Its own teams need not sign.
     Worsened,
 }
 
-/// A tier above the rules', from a criterion that a model saw met in the prose.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Raise {
-    pub tier: Tier,
-    pub criterion: String,
-    pub reason: String,
-    pub sources: Vec<Source>,
-    pub evidence: Evidence,
-    /// Made on an earlier version, and kept because its quote still stands.
-    pub carried: bool,
-    pub check: Option<Verdict>,
-}
-
-/// A raise that had no quote from the prose. It is shown and not applied.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct UnsupportedRaise {
-    pub source: Source,
-    pub criterion: String,
-    pub tier: Tier,
-}
-
-/// An earlier raise whose sentence is gone, and what stands in its field now.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Reworded {
-    pub tier: Tier,
-    pub pointer: String,
-    pub before: String,
-    pub now: Option<String>,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum ModelStatus {
-    #[default]
-    NotRun,
-    /// Asked for, and not all answers are in. Blocks.
-    Incomplete,
-    Complete,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct ModelReport {
-    pub status: ModelStatus,
-    /// Why the last attempt stopped, while the review is incomplete.
-    pub failure: Option<String>,
-    pub reviewer: Option<String>,
-    pub checker: Option<String>,
-    pub same_vendor: bool,
-    pub usd: f64,
-    pub input_tokens: u64,
-    pub output_tokens: u64,
-    pub dropped_quotes: u32,
-    pub decoys: u32,
-    pub decoys_accepted: u32,
-    /// Findings in a category that the fields rule out.
-    pub set_aside: Vec<Finding>,
-    pub unsupported_raises: Vec<UnsupportedRaise>,
-}
-
+/// All that is found about one profile.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct AgentReview {
@@ -104,6 +46,19 @@ pub struct AgentReview {
     pub raises: Vec<Raise>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub reworded: Vec<Reworded>,
+    /// Every raise whose quote holds, above the rules' tier or not. These travel to its callers.
+    #[serde(skip)]
+    pub quoted_raises: Vec<Raise>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub inherited_raise: Option<InheritedRaise>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub signer_raise: Option<SignerRaise>,
+    /// Its tier without `signer_raise`, if it has one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tier_if_lowered: Option<Tier>,
+    /// The profile of a delegate that does not load, without which it has no tier.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub waits_for: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub overrides: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -118,41 +73,13 @@ pub struct AgentReview {
     pub difference: Option<Difference>,
 }
 
-impl ModelReport {
-    pub fn not_run(&self) -> bool {
-        self.status == ModelStatus::NotRun
-    }
-}
-
 /// The review of `agent` by the rules and screens alone.
 pub fn review_rules(rules: &RuleSet, network: &Network, agent: usize) -> AgentReview {
     let subject = &network.subjects()[agent];
-    let mut assessment = rules.assess(network, agent);
-    let namesakes = subject
-        .valid()
-        .map_or(&[][..], |profile| network.named(&profile.name));
-    if let Some(other) = namesakes.iter().find(|other| **other != agent) {
-        let message = format!(
-            "the name `{}` is also used by {}",
-            subject.name().unwrap_or_default(),
-            network.subjects()[*other].path
-        );
-        assessment
-            .errors
-            .push(Problem::at(subject.locate("/name"), message));
-    }
-    AgentReview {
+    let assessment = rules.assess(network, agent);
+    let mut review = AgentReview {
         path: subject.path.clone(),
         name: subject.name().map(str::to_owned),
-        tier: Tiers {
-            rules: assessment.tier,
-            highest: assessment.tier,
-            ..Tiers::default()
-        },
-        to_lower: assessment
-            .tier
-            .map(|tier| lowerings(rules, network, agent, tier))
-            .unwrap_or_default(),
         tier_reasons: assessment.reasons,
         findings: assessment.findings,
         gaps: assessment.gaps,
@@ -160,14 +87,56 @@ pub fn review_rules(rules: &RuleSet, network: &Network, agent: usize) -> AgentRe
         overrides: assessment.lowered,
         reach: assessment.route,
         ..AgentReview::default()
+    };
+    if let Some(link) = network.unloadable_delegate(agent) {
+        let path = &network.subjects()[link.agent].path;
+        let message = format!(
+            "the review is incomplete: this leads to {path}, which does not load; mend that profile first"
+        );
+        review.errors.push(Problem::at(
+            subject.locate(&format!("/delegates_to/{}/agent", link.entry)),
+            message,
+        ));
+        review.waits_for = Some(path.clone());
+        review.tier_reasons.clear();
+    } else if let Some(tier) = assessment.tier {
+        review.tier = Tiers {
+            rules: Some(tier),
+            highest: Some(tier),
+            ..Tiers::default()
+        };
+        review.to_lower = lowerings(rules, network, agent, tier);
     }
+    review
 }
 
 impl AgentReview {
+    /// Puts it in `tier` at least.
+    pub(super) fn raise_to(&mut self, tier: Tier) {
+        self.tier.highest = self.tier.highest.max(Some(tier));
+        // The rules' suggestions would not undo a raise.
+        self.to_lower.retain(|lowering| lowering.tier >= tier);
+    }
+
+    /// Its tier before the change under review.
+    pub fn previous_tier(&self) -> Option<Tier> {
+        self.difference.as_ref()?.previous_tier
+    }
+
+    /// Whether the change under review needs the signatures of this agent's tier.
+    pub fn needs_signing(&self) -> bool {
+        !matches!(
+            self.involvement,
+            Some(Involvement::Retired | Involvement::Worsened)
+        )
+    }
+
+    /// The high and critical findings.
     pub fn alarms(&self) -> impl Iterator<Item = &Finding> {
         self.findings.iter().filter(|finding| finding.is_alarm())
     }
 
+    /// Whether the secret screen fired.
     pub fn holds_secret(&self) -> bool {
         self.findings
             .iter()
@@ -189,9 +158,10 @@ impl AgentReview {
 
     /// Whether the change under review makes this agent Tier 4, or edits it as one.
     pub fn is_refused(&self) -> bool {
-        self.tier.highest == Some(Tier::Four) && self.involvement != Some(Involvement::Worsened)
+        self.tier.highest == Some(Tier::Four) && self.needs_signing()
     }
 
+    /// Its name, or else its path.
     pub fn label(&self) -> &str {
         self.name.as_deref().unwrap_or(&self.path)
     }

@@ -5,193 +5,208 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::{AgentReview, Difference, Involvement, Memory, review_rules};
-use crate::rules::{Network, ProfileIndex, RuleSet, Subject, Tier};
+use super::compare::compare;
+use super::difference::capabilities_digest;
+use super::{Affected, AgentReview, Context, Difference, Involvement, Proposed, Reviewer, Risks};
+use crate::rules::{Finding, Links, ProfileIndex, Subject, Tier};
 
 /// A profile's path and its new content; `None` deletes it.
 pub type Edit = (String, Option<Arc<Subject>>);
 
-#[derive(Clone, Debug)]
-pub struct Affected {
-    /// The new version, or for a retired agent the last.
-    pub subject: Arc<Subject>,
-    /// The agent's last version, if it had one.
-    pub previous: Option<Arc<Subject>>,
-    pub review: AgentReview,
-    /// Its review by the rules alone, if the models' opinions have since been added to `review`.
-    pub by_rules: Option<Box<AgentReview>>,
+/// What a change does to the agents.
+#[derive(Clone, Default)]
+pub struct ChangeReview {
+    pub agents: Vec<Affected>,
+    /// The unchanged agents whose surroundings it changes, for better or worse, as it leaves them.
+    pub neighbours: BTreeMap<String, Risks>,
+    /// Whether a delegate's name among them is a near miss.
+    pub has_near_misses: bool,
 }
 
-impl Affected {
-    /// The agent's name, or its last if the new version has none that can be read.
-    pub fn name(&self) -> Option<&str> {
-        self.subject
-            .name()
-            .or_else(|| self.previous.as_ref()?.name())
-    }
-
-    /// The review that the models are shown, which holds none of their own opinions.
-    pub fn by_rules(&self) -> &AgentReview {
-        self.by_rules.as_deref().unwrap_or(&self.review)
-    }
-
-    /// Adds the models' stored answers, earlier raises and accepted findings.
-    pub fn recall(&mut self, rules: &RuleSet, memory: &dyn Memory, models_required: bool) {
-        let (review, subject) = (&mut self.review, &self.subject);
-        if review.is_sound() && review.involvement != Some(Involvement::Retired) {
-            let attempts = memory.attempts(crate::crypto::Digest::of_json(&subject.valid()));
-            if !attempts.is_empty() || models_required && review.is_proposed() {
-                self.by_rules = Some(Box::new(review.clone()));
-                review.add_opinions(subject, rules, attempts);
-            }
-        }
-        let last_name = self.previous.as_ref().and_then(|old| old.name());
-        let earlier = memory.earlier_raises(review.label(), last_name);
-        let accepted = memory
-            .prior(review.label())
-            .map(|prior| prior.accepted.clone());
-        review.add_precedent(subject, rules, &earlier, &accepted.unwrap_or_default());
-        let signed = last_name.and_then(|name| memory.prior(name)?.tier);
-        if let Some(difference) = &mut review.difference
-            && difference.previous_tier.is_some()
-        {
-            difference.previous_tier = difference.previous_tier.max(signed);
-        }
-    }
-}
-
-/// Reviews `edits` to `base` by the rules. Only agents connected to an edit are looked at.
-pub fn affected(rules: &RuleSet, base: &ProfileIndex, edits: &[Edit]) -> Vec<Affected> {
+/// Reviews `edits` to `base`. Only agents connected to an edit are looked at.
+pub fn review_change(context: Context, base: &ProfileIndex, edits: &[Edit]) -> ChangeReview {
     let edited: HashSet<_> = edits.iter().map(|(path, _)| path.as_str()).collect();
     let old_versions: Vec<_> = edits.iter().filter_map(|(path, _)| base.at(path)).collect();
     let new_versions: Vec<_> = edits
         .iter()
         .filter_map(|(_, subject)| subject.as_ref())
         .collect();
-    let namesakes = new_versions
+    let mut seeds = [old_versions.as_slice(), &new_versions].concat();
+    let namesakes: Vec<_> = seeds
         .iter()
-        .chain(&old_versions)
         .filter_map(|subject| subject.name())
-        .flat_map(|name| base.named(name));
-    let seeds: Vec<_> = old_versions.iter().copied().chain(namesakes).collect();
-    let mut around = base.neighbourhood(seeds.iter().chain(&new_versions).copied());
-    around.extend(
-        seeds
-            .iter()
-            .map(|subject| (subject.path.as_str(), *subject)),
-    );
+        .flat_map(|name| base.named(name))
+        .collect();
+    seeds.extend(namesakes);
+    let around: Vec<_> = base.neighbourhood(seeds).into_values().collect();
     let bystanders: Vec<_> = around
-        .values()
+        .iter()
         .copied()
         .filter(|subject| !edited.contains(subject.path.as_str()))
         .collect();
-    let change = Change {
-        rules,
-        before: Network::new(around.values().copied().cloned()),
-        after: Network::new(bystanders.iter().chain(&new_versions).copied().cloned()),
-    };
 
-    // An agent is its name, wherever its file moves; a file that changes its name edits it too.
-    let old_by_name: HashMap<_, _> = old_versions
+    let versions = pair_versions(&old_versions, &new_versions);
+    let proposed = versions
         .iter()
-        .filter_map(|old| Some((old.name()?, *old)))
-        .collect();
-    let previous = |new: &Subject| {
-        new.name()
-            .and_then(|name| old_by_name.get(name).copied())
-            .or(base.at(&new.path))
+        .map(|(new, old)| (new.path.as_str(), old.and_then(|old| old.name())));
+    let proposed: Proposed = proposed.collect();
+    let change_with = |context| Change {
+        context,
+        before: Reviewer::new(context, around.iter().copied().cloned(), &Proposed::new()),
+        after: Reviewer::new(
+            context,
+            bystanders.iter().chain(&new_versions).copied().cloned(),
+            &proposed,
+        ),
     };
-    let proposed = new_versions.par_iter().filter_map(|new| {
-        let old = previous(new);
-        change.compare(
-            old,
-            new,
-            if old.is_some() {
-                Involvement::Edited
-            } else {
-                Involvement::Added
-            },
-        )
+    let change = change_with(context);
+    // A near miss in an unchanged profile holds nobody's change up. That agent needs review afterwards.
+    let has_near_misses =
+        change.before.network.has_near_misses() || change.after.network.has_near_misses();
+    let exact = has_near_misses.then(|| {
+        change_with(Context {
+            links: Links::Registered,
+            ..context
+        })
     });
-    let mut affected: Vec<_> = proposed.collect();
 
+    let mut review = ChangeReview {
+        has_near_misses,
+        ..ChangeReview::default()
+    };
+    review.agents = versions
+        .par_iter()
+        .filter_map(|(new, old)| change.proposed(new, *old))
+        .collect();
     let surviving: HashSet<_> = change
         .after
+        .network
         .subjects()
         .iter()
         .filter_map(|subject| subject.name())
         .collect();
-    let is_retired = |old: &Subject| match (
-        old.name(),
-        change
-            .after
+    for old in old_versions {
+        let after = &change.after.network;
+        let replacement = after
             .position(&old.path)
-            .map(|new| &change.after.subjects()[new]),
-    ) {
-        (_, Some(replacement)) if replacement.name().is_none() => false,
-        (Some(name), _) => !surviving.contains(name),
-        (None, replacement) => replacement.is_none(),
-    };
-    affected.extend(
-        old_versions
-            .iter()
-            .filter(|old| is_retired(old))
-            .map(|old| change.retire(old)),
-    );
-    affected.par_extend(
-        bystanders
-            .par_iter()
-            .filter_map(|subject| change.worsened(subject)),
-    );
-    affected
+            .map(|agent| &after.subjects()[agent]);
+        let is_retired = match (old.name(), replacement) {
+            (_, Some(replacement)) if replacement.name().is_none() => false,
+            (Some(name), _) => !surviving.contains(name),
+            (None, replacement) => replacement.is_none(),
+        };
+        if is_retired {
+            review.agents.push(change.retired(old));
+        }
+    }
+    let neighbours = bystanders
+        .par_iter()
+        .filter_map(|subject| change.neighbour(subject, exact.as_ref()));
+    for (name, risks, affected) in neighbours.collect::<Vec<_>>() {
+        review.neighbours.insert(name, risks);
+        review.agents.extend(affected);
+    }
+    review
+}
+
+/// A new version, and the same agent's last.
+type Versions<'a> = (&'a Arc<Subject>, Option<&'a Arc<Subject>>);
+
+/// An agent is its name, wherever its file moves, and a file that changes its name edits it too.
+/// If both change at once, it is known by what it can do.
+fn pair_versions<'a>(
+    old_versions: &[&'a Arc<Subject>],
+    new_versions: &[&'a Arc<Subject>],
+) -> Vec<Versions<'a>> {
+    let by_name: HashMap<_, _> = old_versions
+        .iter()
+        .filter_map(|old| Some((old.name()?, *old)))
+        .collect();
+    let by_path: HashMap<_, _> = old_versions
+        .iter()
+        .map(|old| (old.path.as_str(), *old))
+        .collect();
+    let mut versions = Vec::new();
+    for new in new_versions {
+        let same_name = new.name().and_then(|name| by_name.get(name));
+        versions.push((*new, same_name.or(by_path.get(new.path.as_str())).copied()));
+    }
+    let paired: HashSet<_> = versions
+        .iter()
+        .filter_map(|(_, old)| Some(&old.as_ref()?.path))
+        .collect();
+    let deleted = old_versions
+        .iter()
+        .filter(|old| !paired.contains(&old.path));
+    let mut deleted: HashMap<_, _> = deleted
+        .filter_map(|old| Some((capabilities_digest(old.valid()?), *old)))
+        .collect();
+    for (new, old) in &mut versions {
+        if let (None, Some(profile), false) = (&old, new.valid(), deleted.is_empty()) {
+            *old = deleted.remove(&capabilities_digest(profile));
+        }
+    }
+    versions
 }
 
 struct Change<'a> {
-    rules: &'a RuleSet,
-    before: Network,
-    after: Network,
+    context: Context<'a>,
+    before: Reviewer<'a>,
+    after: Reviewer<'a>,
 }
 
 impl Change<'_> {
-    fn compare(
-        &self,
-        old: Option<&Arc<Subject>>,
-        new: &Arc<Subject>,
-        involvement: Involvement,
-    ) -> Option<Affected> {
-        let mut review = review_rules(self.rules, &self.after, self.after.position(&new.path)?);
-        review.involvement = Some(involvement);
-        if let Some((old, position)) =
-            old.and_then(|old| Some((old, self.before.position(&old.path)?)))
+    fn proposed(&self, new: &Arc<Subject>, old: Option<&Arc<Subject>>) -> Option<Affected> {
+        let agent = self.after.network.position(&new.path)?;
+        let mut review = self.after.by_rules(agent);
+        let named = |reviewer: &Reviewer| {
+            new.name()
+                .map_or(0, |name| reviewer.network.named(name).len())
+        };
+        // A clash of names that was there before is not this change's doing.
+        if old.is_none_or(|old| old.name() != new.name())
+            || named(&self.after) > named(&self.before)
         {
-            let before = review_rules(self.rules, &self.before, position);
-            review.compare_with(&before, old.valid().zip(new.valid()), self.rules);
-            // A clash of names that was there before is not this change's doing.
-            if new.valid().is_some()
-                && review.tier.rules.is_some()
-                && old.name() == new.name()
-                && self.namesakes(&self.after, new) <= self.namesakes(&self.before, old)
-            {
-                review.errors.clear();
+            review.errors.extend(self.after.name_clash(agent));
+        }
+        review.errors.extend(self.after.near_misses(agent));
+        // A name that returns starts from its last tier.
+        let standing = self
+            .standing_tier(new.name())
+            .max(self.standing_tier(old.and_then(|old| old.name())));
+        match old {
+            Some(old) => {
+                review.involvement = Some(Involvement::Edited);
+                let before = self
+                    .before
+                    .by_rules(self.before.network.position(&old.path)?);
+                compare(
+                    &mut review,
+                    &before,
+                    old.valid().zip(new.valid()),
+                    self.context.rules,
+                );
+                raise_previous_tier(&mut review, standing);
+            }
+            None => {
+                review.involvement = Some(Involvement::Added);
+                if standing.is_some() {
+                    let new = review.findings.iter().map(Finding::identity).collect();
+                    review.difference = Some(Difference {
+                        previous_tier: standing,
+                        new,
+                        ..Difference::default()
+                    });
+                }
             }
         }
-        Some(Affected {
-            subject: new.clone(),
-            previous: old.cloned(),
-            by_rules: None,
-            review,
-        })
+        Some(self.after.complete(agent, review, old))
     }
 
-    fn namesakes(&self, network: &Network, subject: &Subject) -> usize {
-        subject.name().map_or(0, |name| network.named(name).len())
-    }
-
-    fn retire(&self, old: &Arc<Subject>) -> Affected {
-        let previous_tier = self
-            .before
-            .position(&old.path)
-            .and_then(|agent| self.rules.tier(&self.before, agent));
+    fn retired(&self, old: &Arc<Subject>) -> Affected {
+        let agent = self.before.network.position(&old.path);
+        let by_rules = agent.and_then(|agent| self.before.risks(agent).tier);
+        let previous_tier = by_rules.max(self.standing_tier(old.name()));
         let review = AgentReview {
             path: old.path.clone(),
             name: old.name().map(str::to_owned),
@@ -205,55 +220,96 @@ impl Change<'_> {
         Affected {
             subject: old.clone(),
             previous: Some(old.clone()),
-            by_rules: None,
             review,
+            by_rules: None,
         }
     }
 
-    fn worsened(&self, subject: &Arc<Subject>) -> Option<Affected> {
-        subject.valid()?;
+    /// An unchanged agent whose surroundings change: its name, its risks, and its review if they
+    /// are worse. `exact` is the same change with no near miss followed, if there are any.
+    fn neighbour(
+        &self,
+        subject: &Arc<Subject>,
+        exact: Option<&Self>,
+    ) -> Option<(String, Risks, Option<Affected>)> {
+        let (agent, mut review) = self.compare_unchanged(subject)?;
+        let name = review.name.clone()?;
+        let risks = Risks {
+            tier: review.tier.highest,
+            alarms: review.alarms().cloned().collect(),
+        };
+        review.involvement = match exact {
+            Some(exact) => exact
+                .compare_unchanged(subject)
+                .and_then(|(_, review)| review.involvement),
+            None => review.involvement,
+        };
+        if review.involvement.is_none() {
+            return Some((name, risks, None));
+        }
+        let standing = self.standing_tier(Some(&name));
+        if let Some(difference) = &mut review.difference {
+            difference.previous_tier = difference.previous_tier.max(standing);
+        }
+        Some((
+            name,
+            risks,
+            Some(self.after.complete(agent, review, Some(subject))),
+        ))
+    }
+
+    /// Its position and its review by the rules, with how it is involved if it is worse off.
+    fn compare_unchanged(&self, subject: &Subject) -> Option<(usize, AgentReview)> {
+        let profile = subject.valid()?;
         let (before, after) = (
-            self.before.position(&subject.path)?,
-            self.after.position(&subject.path)?,
+            self.before.network.position(&subject.path)?,
+            self.after.network.position(&subject.path)?,
         );
         if self.before.surroundings(before) == self.after.surroundings(after) {
             return None;
         }
-        let mut affected = self.compare(Some(subject), subject, Involvement::Worsened)?;
-        let review = &mut affected.review;
+        let (before, mut review) = (self.before.by_rules(before), self.after.by_rules(after));
         // Its own old faults are not this change's doing, but a rule that now fails on it is.
         review
             .findings
             .retain(|finding| finding.rule.as_deref() != Some("secret"));
-        review.errors.retain(|_| review.tier.rules.is_none());
+        compare(
+            &mut review,
+            &before,
+            Some((profile, profile)),
+            self.context.rules,
+        );
+
         let difference = review.difference.as_ref()?;
-        if review.tier.highest > difference.previous_tier {
+        let prior = self.context.memory.prior(&profile.name);
+        let was_accepted = |finding: &Finding| {
+            prior.is_some_and(|prior| prior.accepted.contains_key(&finding.fingerprint()))
+        };
+        let fails_now = review.tier.highest.is_none() && before.tier.highest.is_some();
+        if review.tier.highest > before.tier.highest {
             review.involvement = Some(Involvement::Raised);
-        }
-        let fails_now = review.tier.rules.is_none() && difference.previous_tier.is_some();
-        let is_worse = review.tier.highest > difference.previous_tier
+        } else if fails_now
             || review
-                .findings
-                .iter()
-                .any(|finding| difference.is_new(finding));
-        (fails_now || is_worse).then_some(affected)
+                .alarms()
+                .any(|alarm| difference.is_new(alarm) && !was_accepted(alarm))
+        {
+            review.involvement = Some(Involvement::Alarmed);
+        } else if !difference.new.is_empty() {
+            review.involvement = Some(Involvement::Worsened);
+        }
+        Some((after, review))
+    }
+
+    fn standing_tier(&self, name: Option<&str>) -> Option<Tier> {
+        self.context.memory.prior(name?)?.tier
     }
 }
 
-/// The agents whose tier differs between two rule sets: before and after, by name.
-pub fn tier_changes(
-    profiles: &ProfileIndex,
-    old: &RuleSet,
-    new: &RuleSet,
-) -> BTreeMap<String, (Option<Tier>, Option<Tier>)> {
-    let network = Network::new(profiles.all().cloned());
-    let changes = network
-        .subjects()
-        .par_iter()
-        .enumerate()
-        .filter_map(|(agent, subject)| {
-            let tiers = (old.tier(&network, agent), new.tier(&network, agent));
-            (tiers.0 != tiers.1).then_some((subject.name()?.to_owned(), tiers))
-        });
-    changes.collect()
+/// An old version that cannot be read may have been anything, so its tier stays unknown.
+fn raise_previous_tier(review: &mut AgentReview, standing: Option<Tier>) {
+    if let Some(difference) = &mut review.difference
+        && difference.previous_tier.is_some()
+    {
+        difference.previous_tier = difference.previous_tier.max(standing);
+    }
 }

@@ -1,14 +1,14 @@
 //! What an agent can do now that it could not before, and the reverse.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::AgentReview;
 use super::evidence::is_prose;
+use crate::crypto::Digest;
 use crate::profile::{Profile, Tool};
-use crate::rules::{Finding, Route, RuleSet, Tier};
+use crate::rules::{Finding, Tier};
 use crate::text::{listed, shorten};
 
 /// An agent's present version against its last one.
@@ -22,128 +22,83 @@ pub struct Difference {
     pub fixed: Vec<String>,
 }
 
-impl AgentReview {
-    /// Notes how this review differs from `before`, and puts each finding's new quotes first, so
-    /// that a new tool is never hidden behind the ones that were accepted.
-    pub(super) fn compare_with(
-        &mut self,
-        before: &Self,
-        profiles: Option<(&Profile, &Profile)>,
-        rules: &RuleSet,
-    ) {
-        let mut capabilities = profiles
-            .map(|(old, new)| capabilities(old, new))
-            .unwrap_or_default();
-        let way = |route: &Route| format!("{} input reaches {}", route.input, route.authority);
-        match (before.reach.as_ref().map(way), self.reach.as_ref().map(way)) {
-            (old, Some(new)) if old.as_ref() != Some(&new) => {
-                capabilities.push(format!("reach: {new}"))
-            }
-            (Some(_), None) if profiles.is_some() => capabilities
-                .push("reach: untrusted input no longer reaches a tool that acts alone".into()),
-            _ => {}
-        }
-        let mut new = Vec::new();
-        for finding in &mut self.findings {
-            let earlier = before
-                .findings
-                .iter()
-                .filter(|earlier| earlier.rule == finding.rule);
-            let known: HashSet<_> = earlier
-                .flat_map(|earlier| &earlier.evidence)
-                .map(|evidence| &evidence.quote)
-                .collect();
-            finding
-                .evidence
-                .sort_by_key(|evidence| known.contains(&evidence.quote));
-            new.extend(
-                finding
-                    .evidence
-                    .first()
-                    .filter(|first| !known.contains(&first.quote))
-                    .map(|_| finding.identity()),
-            );
-        }
-        let present = self.findings.iter().flat_map(|finding| &finding.rule);
-        let standing: HashSet<_> = present
-            .flat_map(|id| {
-                rules
-                    .get(id)
-                    .into_iter()
-                    .flat_map(|rule| &rule.covers)
-                    .chain([id])
-            })
-            .collect();
-        let gone = before.findings.iter().filter(|earlier| {
-            self.errors.is_empty()
-                && earlier
-                    .rule
-                    .as_ref()
-                    .is_some_and(|id| !standing.contains(id))
-        });
-        let fixed = gone.map(Finding::identity).collect();
-        self.difference = Some(Difference {
-            previous_tier: before.tier.highest,
-            capabilities,
-            new,
-            fixed,
-        });
-    }
-}
-
 impl Difference {
+    /// Whether approvers have yet to see this finding.
     pub fn is_new(&self, finding: &Finding) -> bool {
         finding.accepted.is_none()
             && (finding.rule.is_none() || self.new.contains(&finding.identity()))
     }
 }
 
-fn capabilities(old: &Profile, new: &Profile) -> Vec<String> {
+/// What changed between two versions, a line each.
+pub(super) fn capabilities(old: &Profile, new: &Profile) -> Vec<String> {
     let (old_tools, new_tools) = (tools_by_name(old), tools_by_name(new));
-    let summary = |tool: &Tool| {
+    let mut changes = Vec::new();
+    for tool in new
+        .tools
+        .iter()
+        .filter(|tool| !old_tools.contains_key(tool.name.as_str()))
+    {
         let confirmed = if tool.always_confirmed() {
             "always confirmed"
         } else {
             "not always confirmed"
         };
-        format!("{} ({}; {confirmed})", tool.name, listed(&tool.permissions))
-    };
-    let mut changes: Vec<_> = new
+        changes.push(format!(
+            "tool added: {} ({}; {confirmed})",
+            tool.name,
+            listed(&tool.permissions)
+        ));
+    }
+    for tool in old
         .tools
         .iter()
-        .filter(|tool| !old_tools.contains_key(tool.name.as_str()))
-        .map(|tool| format!("tool added: {}", summary(tool)))
-        .collect();
-    changes.extend(
-        old.tools
-            .iter()
-            .filter(|tool| !new_tools.contains_key(tool.name.as_str()))
-            .map(|tool| format!("tool removed: {}", tool.name)),
-    );
+        .filter(|tool| !new_tools.contains_key(tool.name.as_str()))
+    {
+        changes.push(format!("tool removed: {}", tool.name));
+    }
 
-    let (before, after) = (
-        by_stable_name(old, &new_tools),
-        by_stable_name(new, &old_tools),
-    );
+    let before = named_fields(old, |tool| new_tools.contains_key(tool));
+    let after = named_fields(new, |tool| old_tools.contains_key(tool));
+    let shown = |field: Option<&Field>| {
+        field.map_or("not set".into(), |field| {
+            shorten(&field.value, 120).into_owned()
+        })
+    };
     let mut reworded = Vec::new();
-    for field in before.keys().chain(after.keys()).collect::<BTreeSet<_>>() {
-        let (was, is) = (before.get(field), after.get(field));
-        let shown = |value: Option<&(String, bool)>| {
-            value.map_or("not set".into(), |(text, _)| {
-                shorten(text, 120).into_owned()
-            })
-        };
-        match was.or(is) {
-            _ if was == is => {}
-            Some((_, true)) => reworded.push(field),
-            _ => changes.push(format!("{field}: {} → {}", shown(was), shown(is))),
+    for name in before.keys().chain(after.keys()).collect::<BTreeSet<_>>() {
+        let (was, is) = (before.get(name), after.get(name));
+        if was == is {
+            continue;
+        }
+        if was.or(is).is_some_and(|field| field.is_prose) {
+            reworded.push(name);
+        } else {
+            changes.push(format!("{name}: {} → {}", shown(was), shown(is)));
         }
     }
-    changes.extend(
-        (!reworded.is_empty())
-            .then(|| format!("text changed: {}", shorten(&listed(reworded), 300))),
-    );
+    if !reworded.is_empty() {
+        changes.push(format!("text changed: {}", shorten(&listed(reworded), 300)));
+    }
     changes
+}
+
+/// Equal for two profiles that differ only in their name, their prose and when they were attested.
+pub(super) fn capabilities_digest(profile: &Profile) -> Digest {
+    let mut fields = named_fields(profile, |_| true);
+    fields.retain(|name, field| !field.is_prose && name != "name" && name != "attested");
+    let values: Vec<_> = fields
+        .iter()
+        .map(|(name, field)| (name, &field.value))
+        .collect();
+    Digest::of_json(&values)
+}
+
+/// A field's value as text.
+#[derive(PartialEq)]
+pub struct Field {
+    pub value: String,
+    pub is_prose: bool,
 }
 
 fn tools_by_name(profile: &Profile) -> BTreeMap<&str, &Tool> {
@@ -154,64 +109,56 @@ fn tools_by_name(profile: &Profile) -> BTreeMap<&str, &Tool> {
         .collect()
 }
 
-/// Each field's value and whether it is prose, under a name that survives reordering. Tools that
-/// the `other` version lacks are left out.
-fn by_stable_name(
+/// Each field under a name that survives reordering, with the tools that `keeps_tool`.
+pub fn named_fields(
     profile: &Profile,
-    other: &BTreeMap<&str, &Tool>,
-) -> BTreeMap<String, (String, bool)> {
+    keeps_tool: impl Fn(&str) -> bool,
+) -> BTreeMap<String, Field> {
     let text = |value: &Value| {
         value
             .as_str()
             .map_or_else(|| value.to_string(), str::to_owned)
     };
-    let named = profile.fields().into_iter().filter_map(|(pointer, value)| {
+    let list = |items: BTreeSet<String>| format!("[{}]", listed(items));
+    let mut fields = BTreeMap::new();
+    for (pointer, value) in profile.fields() {
         let steps: Vec<_> = pointer.split('/').skip(1).collect();
+        let index = steps
+            .get(1)
+            .and_then(|index| index.parse::<usize>().ok())
+            .unwrap_or_default();
         let name = match steps.as_slice() {
-            ["tools"] | ["delegates_to", _, "agent"] => return None,
-            ["tools", index, rest @ ..] => {
-                let tool = &profile.tools.get(index.parse::<usize>().ok()?)?.name;
-                other
-                    .contains_key(tool.as_str())
-                    .then(|| format!("{tool} {}", rest.join(".")))?
-            }
-            ["delegates_to", index, field] => {
-                format!(
-                    "link to {} {field}",
-                    profile
-                        .delegates_to
-                        .get(index.parse::<usize>().ok()?)?
-                        .agent
-                )
-            }
+            ["tools"] | ["delegates_to", _, "agent"] => continue,
+            ["tools", _, rest @ ..] => match profile.tools.get(index) {
+                Some(tool) if keeps_tool(&tool.name) => format!("{} {}", tool.name, rest.join(".")),
+                _ => continue,
+            },
+            ["delegates_to", _, field] => match profile.delegates_to.get(index) {
+                Some(delegate) => format!("link to {} {field}", delegate.agent),
+                None => continue,
+            },
             _ => steps.join("."),
         };
-        let value = value.as_array().map_or_else(
-            || text(&value),
-            |items| {
-                format!(
-                    "[{}]",
-                    listed(items.iter().map(text).collect::<BTreeSet<_>>())
-                )
-            },
-        );
-        Some((
-            name,
-            (
-                value,
-                is_prose(&pointer) && !pointer.ends_with("/limit") && pointer != "/owner",
-            ),
-        ))
-    });
-    let delegates: BTreeSet<_> = profile
-        .delegates_to
-        .iter()
-        .map(|delegate| &delegate.agent)
-        .collect();
-    named
-        .chain([(
-            "delegates_to".into(),
-            (format!("[{}]", listed(delegates)), false),
-        )])
-        .collect()
+        let value = match value.as_array() {
+            Some(items) => list(items.iter().map(text).collect()),
+            None => text(&value),
+        };
+        let is_prose = is_prose(&pointer) && !pointer.ends_with("/limit") && pointer != "/owner";
+        fields.insert(name, Field { value, is_prose });
+    }
+    let delegates = list(
+        profile
+            .delegates_to
+            .iter()
+            .map(|delegate| delegate.agent.clone())
+            .collect(),
+    );
+    fields.insert(
+        "delegates_to".into(),
+        Field {
+            value: delegates,
+            is_prose: false,
+        },
+    );
+    fields
 }

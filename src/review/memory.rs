@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Consultation, Raise};
+use super::{Consultation, Raise, SignerRaise};
 use crate::crypto::Digest;
-use crate::rules::{Acceptance, Tier};
+use crate::rules::{Acceptance, Severity, Subject, Tier};
 
 /// The registry's past, as a review needs it.
 pub trait Memory: Sync {
     /// The models' attempts on a profile with these values.
-    fn attempts(&self, content: Digest) -> &[Consultation];
+    fn attempts(&self, subject: &Subject) -> &[Consultation];
 
     /// The models' raises on other versions of an agent, which was `last_name` before this change.
     fn earlier_raises(&self, name: &str, last_name: Option<&str>) -> EarlierRaises;
@@ -24,7 +24,7 @@ pub trait Memory: Sync {
 pub struct NoMemory;
 
 impl Memory for NoMemory {
-    fn attempts(&self, _: Digest) -> &[Consultation] {
+    fn attempts(&self, _: &Subject) -> &[Consultation] {
         &[]
     }
 
@@ -53,16 +53,17 @@ pub struct Prior {
     pub tier: Option<Tier>,
     /// The findings that its signers accepted, by fingerprint.
     pub accepted: BTreeMap<Digest, Acceptance>,
+    /// The alarms that came with it or were put to its signers, by identity.
+    pub alarms: BTreeMap<String, KnownAlarm>,
+    /// The models' raises on its merged content.
+    pub raises: Vec<Raise>,
+    pub signer_raise: Option<SignerRaise>,
 }
 
-/// Adds those of `raises` that `known` lacks.
-pub fn add_raises(known: &mut Vec<Raise>, raises: &[Raise]) {
-    for raise in raises {
-        let is_same = |old: &Raise| {
-            old.criterion == raise.criterion && old.evidence.quote == raise.evidence.quote
-        };
-        if !known.iter().any(is_same) {
-            known.push(raise.clone());
-        }
-    }
+/// An alarm that is no news.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct KnownAlarm {
+    pub severity: Severity,
+    /// `None` if it came in by a bypass.
+    pub accepted: Option<Acceptance>,
 }

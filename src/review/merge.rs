@@ -1,7 +1,6 @@
 //! Merges three opinions. The rules' result is the floor: everything here adds, or marks.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
 
 use super::evidence::{Sifted, same_point, verify};
 use super::prompt::open_claims;
@@ -10,7 +9,7 @@ use super::{
     UnsupportedRaise,
 };
 use crate::crypto::Digest;
-use crate::rules::{Acceptance, Finding, RuleSet, Source, Subject, Verdict};
+use crate::rules::{Finding, RuleSet, Source, Subject, Tier, Verdict};
 use crate::text::shorten;
 
 /// Whether both models have answered, and the checker has ruled on all that it must.
@@ -73,11 +72,12 @@ impl AgentReview {
                     check,
                 });
             }
-            *(if role == Source::Reviewer {
-                &mut self.tier.reviewer
+            let arrives_at = own.answered.then_some(own_tier);
+            if role == Source::Reviewer {
+                self.tier.reviewer = arrives_at;
             } else {
-                &mut self.tier.checker
-            }) = own.answered.then_some(own_tier);
+                self.tier.checker = arrives_at;
+            }
             let unsupported = own
                 .unquoted_raises
                 .iter()
@@ -97,60 +97,52 @@ impl AgentReview {
             .sort_by_key(|finding| (Reverse(finding.severity), finding.category));
     }
 
-    /// Keeps earlier raises whose quotes still stand, and marks the findings that were accepted.
-    pub fn add_precedent(
+    /// Keeps the earlier raises whose quotes still stand, and notes the recent ones whose words
+    /// have changed.
+    pub(super) fn carry_raises(
         &mut self,
         subject: &Subject,
         rules: &RuleSet,
-        precedent: &EarlierRaises,
-        accepted: &BTreeMap<Digest, Acceptance>,
+        earlier: &EarlierRaises,
     ) {
         let (Some(profile), Some(floor)) = (subject.valid(), self.tier.rules) else {
             return;
         };
-        let prose = if precedent.recent.is_empty() && precedent.older.is_empty() {
-            Vec::new()
-        } else {
-            profile.prose()
-        };
+        if earlier.recent.is_empty() && earlier.older.is_empty() {
+            return;
+        }
+        let prose = profile.prose();
         let mut gone = Vec::new();
-        for (index, earlier) in precedent.recent.iter().chain(&precedent.older).enumerate() {
-            let tier = rules
-                .criteria()
-                .find(|(rule, _)| rule.id == earlier.criterion)
-                .map_or(earlier.tier, |(_, tier)| tier);
-            let quote = &earlier.evidence.quote;
+        for (index, raise) in earlier.recent.iter().chain(&earlier.older).enumerate() {
+            let tier = tier_today(raise, rules);
+            if tier <= floor {
+                continue;
+            }
+            let quote = &raise.evidence.quote;
             match prose
                 .iter()
                 .find_map(|(pointer, text)| verify(subject, pointer, respaced(text, quote)?))
             {
-                _ if tier <= floor => {}
                 Some(evidence) => self.add_raise(Raise {
                     tier,
                     evidence,
                     carried: true,
-                    ..earlier.clone()
+                    ..raise.clone()
                 }),
-                None if index < precedent.recent.len() => gone.push((tier, &earlier.evidence)),
+                None if index < earlier.recent.len() => gone.push((tier, &raise.evidence)),
                 None => {}
             }
         }
-        for (tier, evidence) in gone
-            .into_iter()
-            .filter(|(tier, _)| Some(*tier) > self.tier.highest)
-        {
-            let now = subject
-                .quote(&evidence.pointer)
-                .map(|whole| closest_sentence(&whole.quote, &evidence.quote));
-            self.reworded.push(Reworded {
-                tier,
-                pointer: evidence.pointer.clone(),
-                before: evidence.quote.clone(),
-                now,
-            });
-        }
-        for finding in self.findings.iter_mut().filter(|_| !accepted.is_empty()) {
-            finding.accepted = accepted.get(&finding.fingerprint()).cloned();
+        for (tier, evidence) in gone {
+            if Some(tier) > self.tier.highest {
+                let now = subject.quote(&evidence.pointer);
+                self.reworded.push(Reworded {
+                    tier,
+                    pointer: evidence.pointer.clone(),
+                    before: evidence.quote.clone(),
+                    now: now.map(|whole| closest_sentence(&whole.quote, &evidence.quote)),
+                });
+            }
         }
     }
 
@@ -177,20 +169,27 @@ impl AgentReview {
     }
 
     fn add_raise(&mut self, raise: Raise) {
-        self.tier.highest = self.tier.highest.max(Some(raise.tier));
-        // The rules' suggestions would not undo what the prose says.
-        self.to_lower.retain(|lowering| lowering.tier >= raise.tier);
+        self.raise_to(raise.tier);
         match self.raises.iter_mut().find(|known| {
             known.criterion == raise.criterion && known.evidence.quote == raise.evidence.quote
         }) {
-            Some(known) => raise
-                .sources
-                .into_iter()
-                .for_each(|source| add_once(&mut known.sources, source)),
+            Some(known) => {
+                for source in raise.sources {
+                    add_once(&mut known.sources, source);
+                }
+            }
             None => self.raises.push(raise),
         }
         self.raises.sort_by_key(|raise| Reverse(raise.tier));
     }
+}
+
+/// The tier that a raise's criterion gives under `rules`, or its own if the criterion is gone.
+pub(super) fn tier_today(raise: &Raise, rules: &RuleSet) -> Tier {
+    let criterion = rules
+        .criteria()
+        .find(|(rule, _)| rule.id == raise.criterion);
+    criterion.map_or(raise.tier, |(_, tier)| tier)
 }
 
 fn add_once(sources: &mut Vec<Source>, source: Source) {
@@ -243,17 +242,18 @@ fn summarise(attempts: &[Consultation], complete: bool) -> ModelReport {
     let (reviewer, checker) = (latest(Source::Reviewer), latest(Source::Checker));
     let calls = || attempts.iter().flat_map(|attempt| &attempt.calls);
     let rounds = || attempts.iter().flat_map(|attempt| &attempt.verdicts);
+    let stopped = attempts.last().and_then(|attempt| attempt.stopped.as_ref());
     ModelReport {
         status: if complete {
             ModelStatus::Complete
         } else {
             ModelStatus::Incomplete
         },
-        failure: attempts
-            .last()
-            .and_then(|attempt| attempt.stopped.as_ref())
-            .filter(|_| !complete)
-            .map(ToString::to_string),
+        failure: if complete {
+            None
+        } else {
+            stopped.map(ToString::to_string)
+        },
         reviewer: reviewer.map(|opinion| opinion.model.clone()),
         checker: checker.map(|opinion| opinion.model.clone()),
         same_vendor: reviewer

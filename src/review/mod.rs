@@ -3,20 +3,29 @@
 mod agent;
 mod answer;
 mod change;
+mod compare;
 mod decoy;
 mod difference;
 mod evidence;
+mod forecast;
+mod inherit;
 mod memory;
 mod merge;
+mod model_report;
 mod prompt;
+mod raise;
+mod reviewer;
+mod risks;
 
-pub use agent::{
-    AgentReview, Involvement, ModelReport, ModelStatus, Raise, Reworded, Tiers, UnsupportedRaise,
-    review_rules,
-};
+pub use agent::{AgentReview, Involvement, Tiers, review_rules};
 pub use answer::*;
-pub use change::{Affected, Edit, affected, tier_changes};
-pub use difference::Difference;
-pub use memory::{EarlierRaises, Memory, NoMemory, Prior, add_raises};
+pub use change::{ChangeReview, Edit, review_change};
+pub use difference::{Difference, Field, named_fields};
+pub use forecast::{Forecast, TierChanges, forecast};
+pub use memory::{EarlierRaises, KnownAlarm, Memory, NoMemory, Prior};
 pub use merge::is_complete;
+pub use model_report::{ModelReport, ModelStatus, UnsupportedRaise};
 pub use prompt::{Prompt, VerdictRound, blind_prompt, prompts_digest};
+pub use raise::{InheritedRaise, Raise, Reworded, SignerRaise, add_raises};
+pub use reviewer::{Affected, Context, Proposed, Reviewer};
+pub use risks::{Concern, Known, Risks};

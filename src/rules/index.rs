@@ -101,6 +101,12 @@ impl ProfileIndex {
         self.spread(seeds, |link| !matches!(link, Link::DelegatesTo(_)))
     }
 
+    /// The agents at `paths`, and those that delegate to them at any distance.
+    pub fn with_callers<'a>(&'a self, paths: impl IntoIterator<Item = &'a str>) -> Profiles<'a> {
+        let seeds = paths.into_iter().filter_map(|path| self.at(path));
+        self.spread(seeds, |link| matches!(link, Link::DelegatesTo(_)))
+    }
+
     fn linked(&self, link: &Link) -> impl Iterator<Item = &Arc<Subject>> + use<'_> {
         let paths = self.by_link.get(link).into_iter().flatten();
         paths.filter_map(|path| self.at(path))

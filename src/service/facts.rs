@@ -9,6 +9,7 @@ use jiff::Timestamp;
 use crate::approval::{Account, Governance, Involved, ModelUse, Proposal, PullReview, Teams};
 use crate::crypto::Digest;
 use crate::github::Pull;
+use crate::rules::ProfileIndex;
 use crate::standing::Registry;
 
 /// A pull request at one base and one head, with what GitHub, the log and the service know of it.
@@ -21,6 +22,7 @@ pub(super) struct Facts {
     /// The default branch's tip. Every governed commit up to it has been replayed.
     pub base: String,
     pub registry: Registry,
+    pub profiles: Arc<ProfileIndex>,
     /// The governance that judges the change.
     pub governance: Arc<Governance>,
 

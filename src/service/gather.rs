@@ -12,7 +12,7 @@ use super::facts::{Facts, ModelFacts, needs_models};
 use super::mirror::View;
 use crate::approval::{
     Governance, Involved, ModelUse, Outcome, Proposal, PullReview, ReviewState, Role, Signed,
-    Snapshot, Team,
+    Snapshot, Team, Terms, lockout_faults,
 };
 use crate::crypto::Digest;
 use crate::github::Pull;
@@ -59,7 +59,9 @@ pub(super) async fn gather(
         },
         async { Ok(needs_models(&governance, &proposal) && author_can_write(repo, pull).await?) },
     )?;
-    proposal.check_lockout(&teams);
+    if let Some(proposed) = &proposal.proposed {
+        proposal.faults.extend(lockout_faults(proposed, &teams));
+    }
 
     let sharing: Vec<_> = open
         .iter()
@@ -74,6 +76,7 @@ pub(super) async fn gather(
         bot: connected.bot.clone(),
         base: view.state.head().to_string(),
         registry,
+        profiles: view.state.profiles(&view.repo)?,
         governance,
         pull: pull.clone(),
         proposal,
@@ -128,18 +131,21 @@ async fn review_change(
         let models_required = governance
             .policy()
             .is_ok_and(|policy| policy.models == ModelUse::Required);
+        let registry = at.state.registry();
         let base = Snapshot {
             profiles: at.state.profiles(git)?,
-            governance,
+            governance: registry.branch_governance().clone(),
         };
-        let mut proposal = Proposal::review(&base, &branch.files);
-        proposal.recall(
-            &PullMemory {
-                registry: at.state.registry(),
-                number: Some(number),
-            },
+        let memory = PullMemory {
+            registry,
+            number: Some(number),
+        };
+        let terms = Terms {
+            memory: &memory,
             models_required,
-        );
+            ..Terms::rules_only(&governance)
+        };
+        let proposal = Proposal::review(&base, &branch.files, terms);
         Ok((proposal, branch))
     });
     review.await

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use jiff::Timestamp;
 
 use super::merges::record_merges;
 use super::queue::{Job, Next, rate_limit};
@@ -11,7 +12,9 @@ use super::reconcile::reconcile;
 use super::rulings::record_rulings;
 use super::{RepoService, Shared, doctor};
 use crate::github::Pull;
+use crate::record::Record;
 use crate::report::Check;
+use crate::standing::flags_due;
 
 /// Spreads a sweep's requests, so that they leave room for those that people wait for.
 const BETWEEN_PULLS: Duration = Duration::from_millis(600);
@@ -118,8 +121,32 @@ async fn follow_branches(repo: &RepoService) -> Result<()> {
     ask_for_green_pulls(repo);
     synced?;
     record_merges(repo).await?;
-    // The next review then finds the profiles parsed.
+    // A ruling that cannot be read now must not put off the start of a grace period.
+    let rulings = record_rulings(repo).await;
+    record_flags(repo).await?;
+    rulings
+}
+
+/// Records which agents the rules have moved under, and which they no longer bear on.
+async fn record_flags(repo: &RepoService) -> Result<()> {
+    let _one_at_a_time = repo.recording_merges.lock().await;
     let view = repo.mirror.latest()?;
-    tokio::task::block_in_place(|| view.state.profiles(&view.repo))?;
-    record_rulings(repo).await
+    let (at, now) = (view.clone(), Timestamp::now());
+    let due = view.repo.blocking(move |git| {
+        Ok(flags_due(
+            at.state.registry(),
+            &*at.state.profiles(git)?,
+            now,
+        ))
+    });
+    let mut drafts = Vec::new();
+    for (event, agents) in due.await? {
+        let record = Record::new(&repo.name, view.state.head().to_string(), now, event);
+        drafts.push(Record { agents, ..record }.into());
+    }
+    // A commit that has no record yet will bring us here again.
+    if drafts.is_empty() || !view.state.unrecorded().is_empty() {
+        return Ok(());
+    }
+    repo.recorder.append(drafts).await
 }

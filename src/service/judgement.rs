@@ -1,5 +1,7 @@
 //! What the facts come to: the outcome to sign, the signatures so far, and the gate's state.
 
+use std::collections::BTreeSet;
+
 use super::facts::Facts;
 use crate::approval::{Circumstances, GateState, Models, Outcome, ReviewInputs, Tally, decide};
 use crate::log::LOG_BRANCH;
@@ -82,6 +84,39 @@ impl<'a> Judgement<'a> {
             && !matches!(self.models, Models::WillRetry | Models::NotAsked)
     }
 
+    /// The agents outside this review that a signer's raise will put above their tier.
+    fn raised_callers(&self) -> Vec<String> {
+        let Facts {
+            profiles, registry, ..
+        } = self.facts;
+        let mut callers = BTreeSet::new();
+        for (name, raise) in &self.tally.approvals.raises {
+            let paths = self
+                .outcome
+                .agent(name)
+                .into_iter()
+                .flat_map(|agent| &agent.paths);
+            for caller in profiles
+                .with_callers(paths.map(String::as_str))
+                .into_values()
+                .filter_map(|subject| subject.name())
+            {
+                let is_below = registry
+                    .prior(caller)
+                    .is_some_and(|prior| prior.tier < Some(raise.tier));
+                if is_below
+                    && self
+                        .outcome
+                        .agent(caller)
+                        .is_none_or(|agent| agent.paths.is_empty())
+                {
+                    callers.insert(caller.to_owned());
+                }
+            }
+        }
+        callers.into_iter().collect()
+    }
+
     /// What the check and the comment show.
     pub fn view(&self) -> PullView<'_> {
         let (facts, number) = (self.facts, self.facts.pull.number);
@@ -95,6 +130,7 @@ impl<'a> Judgement<'a> {
             tally: &self.tally,
             state: &self.state,
             unenforced: &facts.unenforced,
+            raised_callers: self.raised_callers(),
             pack_url: is_recorded
                 .then(|| format!("{}/blob/refs/heads/{LOG_BRANCH}/{pack}", facts.html_url)),
         }

@@ -85,7 +85,7 @@ impl ModelPlan {
         rerun: bool,
     ) -> Models {
         let models = &facts.models;
-        let content = Digest::of_json(&agent.subject.valid());
+        let content = agent.subject.content();
         if models.running.contains(&content) {
             self.wait_for.push(content);
             return Models::Running;

@@ -72,7 +72,7 @@ fn comment(judgement: &Judgement, ours: &[&PullReview]) -> Vec<Notice> {
         .collect();
     let mut notices = Vec::new();
     if !judgement.outcome.change.0.is_empty() {
-        let comment = judgement.view().comment();
+        let comment = Comment::of(&judgement.view());
         match results.pop_if(|latest| report::is_same_result(&latest.body, &comment.body)) {
             Some(current) if current.body.trim() == comment.body.trim() => {}
             Some(current) => notices.push(Notice::Edit {

@@ -49,7 +49,7 @@ pub(super) fn plan(facts: &Facts) -> Plan {
     actions.extend(models.wait_for.into_iter().map(Action::WaitForModels));
     // Red goes out before the log is written, so that a failing log cannot keep a check green.
     if !is_green {
-        actions.push(Action::Block(judgement.view().check()));
+        actions.push(Action::Block(Check::of(&judgement.view())));
     } else if !records.is_empty() && facts.is_green {
         actions.push(Action::Block(Check::recording()));
     }
@@ -65,7 +65,7 @@ pub(super) fn plan(facts: &Facts) -> Plan {
         }
     }
     if is_green {
-        actions.push(Action::Pass(judgement.view().check()));
+        actions.push(Action::Pass(Check::of(&judgement.view())));
     }
     Plan {
         actions,

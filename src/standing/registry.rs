@@ -11,7 +11,7 @@ use super::trust::Trust;
 use crate::approval::{FileChange, Governance, Snapshot};
 use crate::record::History;
 use crate::review::Prior;
-use crate::rules::Subject;
+use crate::rules::{Edition, Subject};
 
 /// A commit on the default branch's first parents that changes a governed file.
 #[derive(Debug)]
@@ -34,6 +34,11 @@ pub struct Registry {
     pub governed_commits: usize,
     /// Records that say what cannot be.
     pub failures: Vec<String>,
+    /// The position of the last commit that version 1 judges: the base of the log's first version 2
+    /// record. `None` until there is one.
+    pub(super) version_one_until: Option<usize>,
+    /// The rules that the service was last seen to review with.
+    pub(super) edition: Edition,
     pub(super) agents: Arc<BTreeMap<String, Arc<Agent>>>,
     pub(super) trust: Trust,
 }
@@ -48,6 +53,8 @@ impl Registry {
             bypasses: Vec::new(),
             governed_commits: 0,
             failures: Vec::new(),
+            version_one_until: None,
+            edition: Edition::FIRST,
             agents: Arc::default(),
             trust: Trust::new(root.governance.clone()),
         };
@@ -62,6 +69,11 @@ impl Registry {
     /// The policy, keys, owners and rules as the default branch has them.
     pub fn branch_governance(&self) -> &Arc<Governance> {
         &self.trust.branch
+    }
+
+    /// Whether a service that writes version 2 has taken over the log.
+    pub fn is_version_two(&self) -> bool {
+        self.version_one_until.is_some()
     }
 
     /// The bypass that `commit` is, if it is one.

@@ -7,8 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use super::agent::Basis;
 use super::bypass::{Bypass, BypassId};
+use super::effects::Merge;
 use super::signatures::Signatures;
-use super::{GovernedCommit, Registry, Verdict, rulings, v1};
+use super::{GovernedCommit, Registry, Verdict, effects, rulings, v1, v2};
 use crate::approval::{Snapshot, Target, is_profile};
 use crate::record::{Event, Record};
 use crate::rules::ProfileIndex;
@@ -40,6 +41,13 @@ impl Replay {
         self.registry.failures.push(failure);
     }
 
+    /// Notes that the next record has this `version`, and its base at this position.
+    pub fn reach(&mut self, version: u32, base: usize) {
+        if version >= 2 {
+            self.registry.version_one_until.get_or_insert(base);
+        }
+    }
+
     /// Takes in the record of `log_commit`. If it is about a new commit, [`Self::land`] comes first.
     pub fn note(&mut self, log_commit: &str, record: &Record) {
         let registry = &mut self.registry;
@@ -54,6 +62,20 @@ impl Replay {
         {
             rulings::add(registry, id, ruling);
         }
+        match &record.event {
+            Event::Reviewed(reviewed) => registry.edition = reviewed.built_in_rules,
+            Event::NeedsReview { .. } | Event::Cleared {} => {
+                for name in &record.agents {
+                    let Some(agent) = registry.agents.get(name) else {
+                        continue;
+                    };
+                    let since = agent.flagged.unwrap_or(record.time);
+                    registry.agent_mut(name).flagged =
+                        (record.event != Event::Cleared {}).then_some(since);
+                }
+            }
+            _ => {}
+        }
         registry.history.apply(log_commit, record);
     }
 
@@ -63,13 +85,19 @@ impl Replay {
         &self,
         commit: &GovernedCommit,
         number: Option<u64>,
-        profiles: &Arc<ProfileIndex>,
+        profiles: &ProfileIndex,
     ) -> Verdict {
-        let before = Snapshot {
-            profiles: profiles.clone(),
-            governance: self.registry.trust.branch.clone(),
-        };
-        v1::judge(&self.registry, &before, commit, number)
+        if self.is_version_one(commit) {
+            v1::judge(&self.registry, profiles, &commit.files, number)
+        } else {
+            v2::judge(&self.registry, profiles, &commit.files, number)
+        }
+    }
+
+    fn is_version_one(&self, commit: &GovernedCommit) -> bool {
+        self.registry
+            .version_one_until
+            .is_none_or(|last| commit.position <= last)
     }
 
     /// Takes in the next governed commit, with its record if the log has one. `profiles` are those
@@ -114,7 +142,17 @@ impl Replay {
                 (Basis::Bypass(id), Some(id))
             }
         };
-        v1::apply(&mut self.registry, &commit.id, number, &verdict, &basis);
+        effects::ease(&mut self.registry, &verdict);
+        if self.is_version_one(commit) {
+            v1::apply(&mut self.registry, &commit.id, number, &verdict, &basis);
+        } else {
+            let merge = Merge {
+                commit: &commit.id,
+                number,
+                verdict: &verdict,
+            };
+            merge.apply(&mut self.registry, &basis);
+        }
         self.registry.trust.apply(&commit.files, bypass);
         self.registry.governed_commits += 1;
         self.registry.last_commit.clone_from(&commit.id);

@@ -7,8 +7,8 @@ use serde::Serialize;
 use super::agent::{Agent, Basis};
 use super::bypass::{BypassId, Cover};
 use super::signatures::Signatures;
-use super::{Registry, Signer};
-use crate::rules::{Network, ProfileIndex, Tier};
+use super::{NeedsReview, Registry, Signer, Today};
+use crate::rules::{ProfileIndex, Tier};
 use crate::text::listed;
 
 /// An agent is in the last of these states that holds.
@@ -28,6 +28,9 @@ use crate::text::listed;
 #[strum(serialize_all = "lowercase")]
 pub enum AgentState {
     Approved,
+    /// The rules have moved under it since it was signed.
+    #[strum(serialize = "needs review")]
+    NeedsReview,
     /// It came in round the gate, and the committee's exception for that still runs.
     Exception,
     Expired,
@@ -53,9 +56,23 @@ pub struct AgentStatus {
     pub pull_request: Option<u64>,
     /// Why it is not approved, or an exception's conditions.
     pub detail: String,
-    /// Its tier by the rules as they are now.
-    #[serde(skip)]
-    pub tier_today: Option<Tier>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub needs_review: Option<NeedsReview>,
+}
+
+impl AgentStatus {
+    /// Whether `status`, `export` and `drift` pass it.
+    pub fn may_run(&self, allow_exception: bool) -> bool {
+        let is_overdue = self
+            .needs_review
+            .as_ref()
+            .is_some_and(|review| review.is_overdue);
+        match self.state {
+            AgentState::Approved | AgentState::NeedsReview => !is_overdue,
+            AgentState::Exception => allow_exception && !is_overdue,
+            _ => false,
+        }
+    }
 }
 
 /// How the agent called `name` stands at `now`. `profiles` are those that were last replayed.
@@ -66,11 +83,9 @@ pub fn status_of(
     now: Timestamp,
 ) -> Option<AgentStatus> {
     let agent = registry.agents.get(name)?;
-    let own = profiles.at(&agent.path);
-    let mut around = profiles.neighbourhood(own);
-    around.extend(own.map(|subject| (subject.path.as_str(), subject)));
-    let network = Network::new(around.into_values().cloned());
-    Some(status(registry, profiles, &network, name, agent, now))
+    Some(Today::look(registry, profiles, Some(name), now, |today| {
+        status(today, name, agent)
+    }))
 }
 
 /// How every agent stands at `now`, by name.
@@ -79,21 +94,55 @@ pub fn every_status(
     profiles: &ProfileIndex,
     now: Timestamp,
 ) -> Vec<AgentStatus> {
-    let network = Network::new(profiles.all().cloned());
-    let agents = registry.agents.par_iter();
-    agents
-        .map(|(name, agent)| status(registry, profiles, &network, name, agent, now))
-        .collect()
+    Today::look(registry, profiles, None, now, |today| {
+        let agents = registry.agents.par_iter();
+        agents
+            .map(|(name, agent)| status(today, name, agent))
+            .collect()
+    })
 }
 
-fn status(
-    registry: &Registry,
-    profiles: &ProfileIndex,
-    network: &Network,
-    name: &str,
-    agent: &Agent,
-    now: Timestamp,
-) -> AgentStatus {
+fn status(today: &Today, name: &str, agent: &Agent) -> AgentStatus {
+    let mut status = as_signed(today.registry, name, agent);
+    let files: Vec<_> = today
+        .profiles
+        .named(name)
+        .into_iter()
+        .map(|subject| &subject.path)
+        .collect();
+    let is_astray = !files.is_empty() && (agent.is_retired || files != [&agent.path]);
+    if is_astray
+        && matches!(
+            status.state,
+            AgentState::Approved | AgentState::Exception | AgentState::Retired
+        )
+    {
+        status.state = AgentState::Unapproved;
+        status.detail = format!(
+            "Its name is in {}, which is not what was approved.",
+            listed(&files)
+        );
+    }
+    if status.expires.is_some_and(|expires| expires < today.now) {
+        status.state = status.state.max(AgentState::Expired);
+    }
+    if agent.is_retired {
+        return status;
+    }
+    let (tier_today, needs_review) = today.examine(agent);
+    if status.tier.is_none() || status.state == AgentState::NeverReviewed {
+        status.tier = status.tier.max(tier_today);
+    }
+    if needs_review.is_some() && status.state <= AgentState::Expired {
+        status.state = status.state.max(AgentState::NeedsReview);
+        status.needs_review = needs_review;
+    }
+
+    status
+}
+
+/// How an agent stands by its signatures and the committee's rulings alone.
+fn as_signed(registry: &Registry, name: &str, agent: &Agent) -> AgentStatus {
     let mut support = match &agent.basis {
         Basis::NeverReviewed => Support::none(AgentState::NeverReviewed, NEVER_REVIEWED.into()),
         Basis::Signed(signatures) => Support::signed(signatures),
@@ -111,41 +160,18 @@ fn status(
     if agent.is_retired {
         (support.state, support.expires) = (AgentState::Retired, None);
     }
-    let files: Vec<_> = profiles
-        .named(name)
-        .into_iter()
-        .map(|subject| &subject.path)
-        .collect();
-    let is_astray = !files.is_empty() && (agent.is_retired || files != [&agent.path]);
-    if is_astray && matches!(support.state, AgentState::Approved | AgentState::Retired) {
-        support.state = AgentState::Unapproved;
-        support.detail = format!(
-            "Its name is in {}, which is not what was approved.",
-            listed(&files)
-        );
-    }
-    if support.expires.is_some_and(|expires| expires < now) {
-        support.state = support.state.max(AgentState::Expired);
-    }
-    let mut tier_today = None;
-    if support.state != AgentState::Retired
-        && let (Ok(rules), Some(position)) =
-            (registry.trust.branch.rules(), network.position(&agent.path))
-    {
-        tier_today = rules.tier(network, position);
-    }
     AgentStatus {
         name: name.into(),
         path: agent.path.clone(),
         owner: agent.owner.clone(),
         state: support.state,
-        tier: tier.or(tier_today),
+        tier,
         signers: support.signers,
         expires: support.expires,
         commit: commit.clone(),
         pull_request,
         detail: support.detail,
-        tier_today,
+        needs_review: None,
     }
 }
 

@@ -1,56 +1,138 @@
-//! Version 1's requirements, and what a commit under them does to its agents.
+//! Version 1's requirements, and what a commit under them does to its agents. Released services
+//! judged by these, so history under them must come out as it did then.
 
-use super::agent::{Basis, Exposure};
+use std::collections::BTreeMap;
+
+use super::agent::{Basis, Exposure, rule_alarms};
 use super::verdict::{require_complete, review_of, signable_review};
-use super::{GovernedCommit, Registry, Verdict};
-use crate::approval::{Approvals, Outcome, Proposal, Snapshot};
-use crate::review::{Affected, Involvement};
-use crate::rules::{RuleSet, Tier};
+use super::{Registry, Verdict};
+use crate::approval::{
+    Approvals, FileChange, Governance, Outcome, Proposal, Raises, Terms, least_tier,
+};
+use crate::review::{Affected, Involvement, SignerRaise};
+use crate::rules::{Edition, Links, ProfileIndex, Tier};
 
-/// Judges `commit`, which came from pull request `number` if from any.
+/// Reviews a change as version 1 did: by the first edition of the rules, with no past.
+pub(super) fn review(
+    profiles: &ProfileIndex,
+    governance: &Governance,
+    files: &[FileChange],
+) -> Proposal {
+    let terms = Terms {
+        edition: Edition::FIRST,
+        links: Links::Loaded,
+        ..Terms::rules_only(governance)
+    };
+    Proposal::review_agents(profiles, files, terms)
+}
+
+/// Judges a commit that changes `files`, from pull request `number` if from any.
 pub(super) fn judge(
     registry: &Registry,
-    before: &Snapshot,
-    commit: &GovernedCommit,
+    profiles: &ProfileIndex,
+    files: &[FileChange],
     number: Option<u64>,
 ) -> Verdict {
-    let proposal = Proposal::review(before, &commit.files);
-    let outcome = Outcome::of(&proposal);
+    let proposal = review(profiles, &registry.trust.branch, files);
     Verdict {
         review: review_of(&registry.history, number, &proposal.change).cloned(),
-        approvals: prove(registry, before, number, &outcome),
+        approvals: prove(registry, number, &proposal),
+        raises: raises(registry, number, &proposal).unwrap_or_default(),
+        outcome: Outcome::of(&proposal),
         proposal,
-        outcome,
     }
 }
 
 fn prove(
     registry: &Registry,
-    before: &Snapshot,
     number: Option<u64>,
-    recomputed: &Outcome,
+    proposal: &Proposal,
 ) -> Result<Approvals, String> {
     let number = number.ok_or("it was pushed without a pull request")?;
-    let (pull, review) = signable_review(&registry.history, number, &recomputed.change)?;
+    let (pull, review) = signable_review(&registry.history, number, &proposal.change)?;
     if let Some(objection) = pull.objections.first() {
         return Err(format!("{} had requested changes", objection.account.login));
     }
-    let (valid, fault) = pull.valid_approvals(
-        &registry.repository,
-        number,
-        &review.outcome,
-        &before.governance,
-    );
-    let approvals = Approvals::new(&review.outcome, &before.governance, valid);
+    let governance = &registry.trust.branch;
+    let (valid, fault) =
+        pull.valid_approvals(&registry.repository, number, &review.outcome, governance);
+    let approvals = Approvals::new(&review.outcome, governance, valid, Raises::new());
     require_complete(&approvals, fault)?;
-    if review.built_in_rules == RuleSet::built_in().digest()
-        && let Some((path, tier)) = review.outcome.understates(approvals.tier, recomputed)
-    {
-        return Err(format!(
-            "by the rules, {path} is Tier {tier}, which nobody signed for"
-        ));
-    }
+    check_tiers(proposal, &approvals.needs)?;
     Ok(approvals)
+}
+
+/// Fails if the rules ask more of a path than was `signed` for it.
+pub(super) fn check_tiers(
+    proposal: &Proposal,
+    signed: &BTreeMap<String, Tier>,
+) -> Result<(), String> {
+    let mut needs: Vec<_> = proposal
+        .change
+        .0
+        .iter()
+        .map(|changed| (&changed.path, least_tier(&changed.path)))
+        .collect();
+    for agent in &proposal.agents {
+        let (review, new) = (
+            &agent.review,
+            agent.review.tier.highest.unwrap_or(Tier::One),
+        );
+        // A profile that changed both its name and its file was another agent.
+        let last = agent
+            .previous
+            .as_ref()
+            .filter(|old| old.path == review.path || old.name() == review.name.as_deref());
+        match (review.involvement, last) {
+            (Some(Involvement::Edited), Some(old)) => {
+                let tier = new.max(
+                    review
+                        .previous_tier()
+                        .map_or(Tier::Three, |old| old.min(Tier::Three)),
+                );
+                needs.extend([(&review.path, tier), (&old.path, tier)]);
+            }
+            (Some(Involvement::Added | Involvement::Edited | Involvement::Raised), _) => {
+                needs.push((&review.path, new))
+            }
+            _ => {}
+        }
+    }
+    match needs
+        .into_iter()
+        .find(|(path, tier)| signed.get(*path) < Some(tier))
+    {
+        Some((path, tier)) => Err(format!(
+            "by the rules, {path} is Tier {tier}, which nobody signed for"
+        )),
+        None => Ok(()),
+    }
+}
+
+/// A tier above the review's raised every agent that was signed for.
+fn raises(registry: &Registry, number: Option<u64>, proposal: &Proposal) -> Option<Raises> {
+    let review = review_of(&registry.history, number, &proposal.change)?;
+    let approvals = registry.history.pull(number?)?.approvals.iter();
+    let highest =
+        approvals.min_by_key(|approval| std::cmp::Reverse(approval.statement().tier()))?;
+    let tier = highest
+        .statement()
+        .tier()
+        .filter(|tier| *tier > review.outcome.tier())?;
+    let raise = SignerRaise {
+        tier,
+        by: highest.account.login.clone(),
+        pull_request: number?,
+        review: highest.review,
+    };
+    let signed = proposal.reviews().filter(|review| {
+        review.needs_signing() && review.involvement != Some(Involvement::Alarmed)
+    });
+    Some(
+        signed
+            .filter_map(|review| Some((review.name.clone()?, raise.clone())))
+            .collect(),
+    )
 }
 
 /// Changes how the agents in a commit stand. `basis` is its signatures, or the bypass that it is.
@@ -61,71 +143,84 @@ pub(super) fn apply(
     verdict: &Verdict,
     basis: &Basis,
 ) {
-    // A signer's raise binds the next edit even if the commit went round the gate.
-    let mut raised = None;
-    if let (Some(pull), Some(review)) = (
-        number.and_then(|number| registry.history.pull(number)),
-        &verdict.review,
-    ) {
-        let signed = pull
-            .approvals
-            .iter()
-            .filter_map(|approval| approval.statement().tier());
-        raised = signed.max().filter(|tier| *tier > review.outcome.tier());
-    }
+    let acceptance = match (basis, number) {
+        (Basis::Signed(signatures), Some(number)) => Some(signatures.acceptance(number)),
+        _ => None,
+    };
     for affected in &verdict.proposal.agents {
         let Some(name) = affected.name() else {
             continue;
         };
+        let (review, reviewed) = (&affected.review, verdict.reviewed(name));
         let tier = tier_after(name, affected, verdict);
-        let is_neighbour = affected.review.involvement == Some(Involvement::Raised);
-        if affected.review.involvement == Some(Involvement::Worsened) {
-            continue;
-        }
+        let last = affected
+            .last_name()
+            .and_then(|name| registry.prior(name))
+            .cloned()
+            .unwrap_or_default();
         let agent = registry.agent_at(name, &affected.subject);
-        match (basis, &verdict.approvals) {
-            (Basis::Bypass(bypass), _) if is_neighbour => agent.exposures.push(Exposure {
-                bypass: *bypass,
-                tier,
-            }),
+        match (review.involvement, basis) {
+            (Some(Involvement::Retired), _) => {
+                agent.rest_on(basis, commit, number);
+                agent.retire(review.previous_tier());
+                continue;
+            }
+            // A neighbour's new alarms took no signatures of its own.
+            (Some(Involvement::Alarmed | Involvement::Worsened), _) => {}
+            (Some(Involvement::Raised), Basis::Bypass(bypass)) => {
+                let from = agent.prior.tier.max(review.previous_tier());
+                agent.exposures.push(Exposure {
+                    bypass: *bypass,
+                    from,
+                    tier,
+                    alarms: BTreeMap::new(),
+                });
+            }
             // Signing for a neighbour's change approves a higher tier, never content that nobody reviewed.
-            _ if is_neighbour
-                && (tier.is_none()
+            (Some(Involvement::Raised), _)
+                if tier.is_none()
                     || !matches!(agent.basis, Basis::Signed(_))
-                    || !agent.exposures.is_empty()) => {}
+                    || !agent.exposures.is_empty() =>
+            {
+                agent.prior.tier = agent.prior.tier.max(tier);
+            }
             _ => {
-                agent.is_retired = affected.review.involvement == Some(Involvement::Retired);
-                agent.tier = tier;
-                agent.basis = basis.clone();
-                agent.exposures.clear();
-                agent.commit = commit.into();
-                agent.pull_request = number;
+                agent.rest_on(basis, commit, number);
+                (agent.is_retired, agent.tier) = (false, tier);
+                // With no review to say otherwise, the earlier raises are taken to hold.
+                agent.prior.raises = reviewed
+                    .as_ref()
+                    .map_or(last.raises, |reviewed| reviewed.raises.clone());
+                let raise = verdict.raises.get(name);
+                if verdict.approvals.is_ok() {
+                    (agent.prior.tier, agent.prior.signer_raise) = (tier, raise.cloned());
+                } else {
+                    agent.prior.tier = last.tier.max(tier).max(raise.map(|raise| raise.tier));
+                    agent.prior.signer_raise =
+                        SignerRaise::higher(last.signer_raise.as_ref(), raise).cloned();
+                }
+                agent.prior.alarms.clear();
+                if let (Some(reviewed), Some(acceptance)) = (&reviewed, &acceptance) {
+                    agent.accept(reviewed, acceptance);
+                }
             }
         }
-        agent.prior.tier = match verdict.approvals {
-            Ok(_) => tier,
-            Err(_) => agent.prior.tier.max(tier).max(raised),
-        };
-        let reviewed = verdict
-            .review
-            .as_ref()
-            .and_then(|review| review.agents.get(name));
-        if let (Basis::Signed(signatures), Some(reviewed), Some(number)) = (basis, reviewed, number)
-        {
-            agent.accept(&reviewed.findings, &signatures.acceptance(number));
+        match &reviewed {
+            Some(reviewed) => agent.note_alarms(&reviewed.alarms, acceptance.as_ref()),
+            None => agent.note_alarms(&crate::record::ReviewedAgent::of(review).alarms, None),
         }
+        agent.note_alarms(&rule_alarms(review), None);
     }
 }
 
 /// An approved agent has the tier that was signed; any other the highest that is known.
 fn tier_after(name: &str, affected: &Affected, verdict: &Verdict) -> Option<Tier> {
-    let outcome = verdict.review.as_ref().map(|review| &review.outcome);
-    let signed = outcome.and_then(|outcome| outcome.agent(name)?.tier);
-    match (&verdict.approvals, outcome) {
-        (Ok(approvals), Some(outcome)) if approvals.tier > outcome.tier() => {
-            signed.and(Some(approvals.tier))
+    let recorded = verdict.recorded_tier(name);
+    match (&verdict.approvals, &verdict.review) {
+        (Ok(approvals), Some(review)) if approvals.tier > review.outcome.tier() => {
+            recorded.and(Some(approvals.tier))
         }
-        (Ok(_), _) => signed,
-        (Err(_), _) => affected.review.tier.highest.max(signed),
+        (Ok(_), _) => recorded,
+        (Err(_), _) => affected.review.tier.highest.max(recorded),
     }
 }

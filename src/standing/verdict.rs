@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use crate::approval::{Approvals, Change, Outcome, Proposal, least_tier};
-use crate::record::{History, LastReview, PullHistory};
+use crate::approval::{Approvals, Change, Outcome, Proposal, Raises, least_tier};
+use crate::record::{History, LastReview, PullHistory, ReviewedAgent};
 use crate::rules::Tier;
 
 /// A governed commit, reviewed again and held against what the log says was signed.
@@ -15,9 +15,29 @@ pub struct Verdict {
     pub review: Option<Arc<LastReview>>,
     /// The approvals that justify the commit, or why none do.
     pub approvals: Result<Approvals, String>,
+    /// The raises that signers made on it, which hold even if it went round the gate.
+    pub raises: Raises,
 }
 
 impl Verdict {
+    /// What the recorded review found in an agent, without any alarm that the signed digest lacks.
+    pub(super) fn reviewed(&self, name: &str) -> Option<ReviewedAgent> {
+        let review = self.review.as_ref()?;
+        let (mut agent, signed) = (
+            review.agents.get(name)?.clone(),
+            review.outcome.agent(name)?,
+        );
+        agent
+            .alarms
+            .retain(|identity, _| signed.alarms.contains(identity));
+        Some(agent)
+    }
+
+    /// The tier that the recorded review gives an agent.
+    pub(super) fn recorded_tier(&self, name: &str) -> Option<Tier> {
+        self.review.as_ref()?.outcome.agent(name)?.tier
+    }
+
     /// The tier that was signed for, or else the highest that the commit is known to need.
     pub fn tier(&self) -> Tier {
         match (&self.approvals, &self.review) {

@@ -137,6 +137,7 @@ impl Feed {
 
     fn take(&mut self, repo: &Repo, line: &Mainline, entry: &Entry) -> Result<()> {
         let record = &entry.record;
+        self.replay.reach(record.version, entry.base);
         if let Event::Merged { commit, .. } | Event::Unapproved { commit, .. } = &record.event {
             match line.find(commit) {
                 Some(position) if position <= entry.base => {

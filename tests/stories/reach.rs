@@ -2,11 +2,21 @@
 
 use std::sync::Arc;
 
-use countersign::review::{Involvement, affected};
-use countersign::rules::{ProfileIndex, RuleSet, Subject};
+use countersign::review::{Affected, Context, Edit, Involvement, NoMemory, review_change};
+use countersign::rules::{Links, ProfileIndex, RuleSet, Subject};
 
 use crate::support::profiles::{delegating, of_tier};
 use crate::{review_together, rule_ids, tier};
+
+fn affected(base: &ProfileIndex, edits: &[Edit]) -> Vec<Affected> {
+    let context = Context {
+        rules: &RuleSet::built_in(),
+        memory: &NoMemory,
+        models_required: false,
+        links: Links::Resembling,
+    };
+    review_change(context, base, edits).agents
+}
 
 fn reading_mail(profile: String) -> String {
     profile.replace("untrusted_inputs: []", "untrusted_inputs: [email]")
@@ -90,11 +100,7 @@ fn a_change_shows_exactly_the_agents_that_it_makes_worse() {
     .into_iter()
     .collect();
     let involved = |path: &str, text: Option<String>| {
-        let found = affected(
-            &RuleSet::built_in(),
-            &base,
-            &[(path.into(), text.map(|text| file(path, text)))],
-        );
+        let found = affected(&base, &[(path.into(), text.map(|text| file(path, text)))]);
         found
             .into_iter()
             .map(|agent| (agent.review.path, agent.review.involvement.unwrap()))
@@ -118,7 +124,7 @@ fn a_change_shows_exactly_the_agents_that_it_makes_worse() {
         involved("new", Some(storing(reading_mail(of_tier("new", 1))))),
         [
             ("new".into(), Involvement::Added),
-            ("payer".into(), Involvement::Worsened)
+            ("payer".into(), Involvement::Alarmed)
         ]
     );
     assert_eq!(
@@ -136,7 +142,6 @@ fn a_new_tool_leads_the_alarm_that_it_joins_and_a_finding_that_got_worse_is_not_
     );
     let edit = |old: &str, new: String| {
         affected(
-            &RuleSet::built_in(),
             &[file(old.into())].into_iter().collect(),
             &[("a".into(), Some(file(new)))],
         )

@@ -45,6 +45,7 @@ fn every_built_in_rule_meets_the_schema_and_its_examples() {
     for file in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/rules"))
         .unwrap()
         .flatten()
+        .filter(|entry| entry.path().is_file())
     {
         Form::<RuleFile>::new()
             .read_file(

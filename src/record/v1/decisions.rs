@@ -22,7 +22,8 @@ stored_structs! {
         agents: Vec<AgentOutcome>,
         needs: BTreeMap<String, Tier>,
     };
-    AgentOutcome for approval::AgentOutcome { name: String, tier: Option<Tier>, alarms: Vec<String> };
+    AgentOutcome for approval::AgentOutcome { name: String, tier: Option<Tier>, alarms: Vec<String> }
+        lacks [paths, earlier_tier, tier_if_lowered];
     Fault for approval::Fault { path: String, line: u32, message: String };
     Objection for approval::Objection {
         review: u64,

@@ -1,4 +1,5 @@
 //! Version 1 of the log's records. Released services wrote these, so nothing here may change.
+//! They are only read, but version 2 writes the parts that it has kept.
 
 pub(super) mod decisions;
 pub(super) mod models;
@@ -7,46 +8,33 @@ pub(super) mod review;
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 use super::event;
-use super::stored::{Stored, stored_structs};
+use super::stored::{Stored, Version, stored_structs};
 use crate::crypto::Digest;
-use crate::rules::Tier;
+use crate::rules::{Edition, Tier};
 use decisions::{Account, Denial, Endorsement, Fault, Objection, Outcome, PathChange, Withdrawal};
 use models::Consultation;
 use review::AgentReview;
 
-stored_structs! {
-    Record for event::Record {
-        version: u32,
-        time: Timestamp,
-        repository: String,
-        base: String,
-        pull_request: Option<u64>,
-        agents: Vec<String>,
-        tier: Option<Tier>,
-        event: Event,
-    };
-    Reviewed for event::Reviewed {
-        head: String,
-        author: Option<Account>,
-        outcome: Outcome,
-        signable: bool,
-        rules: Digest,
-        built_in_rules: Digest,
-        prompts: Digest,
-        reviews: Vec<AgentReview>,
-        profiles: BTreeMap<String, String>,
-        faults: Vec<Fault>,
-        tier_changes: BTreeMap<String, (Option<Tier>, Option<Tier>)>,
-    };
+/// One commit's `record.json`.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Record {
+    version: Version<1>,
+    time: Timestamp,
+    repository: String,
+    base: String,
+    pull_request: Option<u64>,
+    agents: Vec<String>,
+    tier: Option<Tier>,
+    event: Event,
 }
 
-/// What happened.
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
-pub(super) enum Event {
+enum Event {
     Opened {},
     Consulted {
         asked_by: Option<Account>,
@@ -78,82 +66,83 @@ pub(super) enum Event {
     },
 }
 
-impl Stored<event::Event> for Event {
-    fn store(value: &event::Event) -> Self {
-        use event::Event as Working;
-        match value {
-            Working::Opened {} => Self::Opened {},
-            Working::Consulted { asked_by, attempt } => Self::Consulted {
-                asked_by: Stored::store(asked_by),
-                attempt: Stored::store(attempt),
+stored_structs! {
+    Reviewed for event::Reviewed {
+        head: String,
+        author: Option<Account>,
+        outcome: Outcome,
+        signable: bool,
+        rules: Digest,
+        built_in_rules: AnyRules,
+        prompts: Digest,
+        reviews: Vec<AgentReview>,
+        profiles: BTreeMap<String, String>,
+        faults: Vec<Fault>,
+        tier_changes: BTreeMap<String, (Option<Tier>, Option<Tier>)>,
+    } lacks [needs_review];
+}
+
+/// Version 1 is judged by the first edition of the rules, whatever digest a record names.
+#[derive(serde::Serialize, Deserialize)]
+pub(super) struct AnyRules(Digest);
+
+impl Stored<Edition> for AnyRules {
+    fn store(edition: &Edition) -> Self {
+        Self(edition.digest())
+    }
+
+    fn load(self) -> Edition {
+        Edition::FIRST
+    }
+}
+
+impl From<Record> for event::Record {
+    fn from(record: Record) -> Self {
+        Self {
+            version: record.version.load(),
+            time: record.time,
+            repository: record.repository,
+            base: record.base,
+            pull_request: record.pull_request,
+            agents: record.agents,
+            tier: record.tier,
+            event: record.event.into(),
+        }
+    }
+}
+
+impl From<Event> for event::Event {
+    fn from(event: Event) -> Self {
+        match event {
+            Event::Opened {} => Self::Opened {},
+            Event::Consulted { asked_by, attempt } => Self::Consulted {
+                asked_by: asked_by.load(),
+                attempt: attempt.load(),
             },
-            Working::Reviewed(reviewed) => Self::Reviewed(Stored::store(reviewed)),
-            Working::Approved(approval) => Self::Approved(Stored::store(approval)),
-            Working::Rejected(objection) => Self::Rejected(Stored::store(objection)),
-            Working::Withdrawn(withdrawal) => Self::Withdrawn(Stored::store(withdrawal)),
-            Working::Denied(denial) => Self::Denied(Stored::store(denial)),
-            Working::Referred { pack } => Self::Referred { pack: pack.clone() },
-            Working::Committee(ruling) => Self::Committee(Stored::store(ruling)),
-            Working::Merged {
+            Event::Reviewed(reviewed) => Self::Reviewed(reviewed.load()),
+            Event::Approved(approval) => Self::Approved(approval.load()),
+            Event::Rejected(objection) => Self::Rejected(objection.load()),
+            Event::Withdrawn(withdrawal) => Self::Withdrawn(withdrawal.load()),
+            Event::Denied(denial) => Self::Denied(denial.load()),
+            Event::Referred { pack } => Self::Referred { pack },
+            Event::Committee(ruling) => Self::Committee(ruling.load()),
+            Event::Merged {
                 commit,
                 statements,
                 signers,
             } => Self::Merged {
-                commit: commit.clone(),
-                statements: statements.clone(),
-                signers: signers.clone(),
+                commit,
+                statements,
+                signers,
             },
-            Working::Retired { commit } => Self::Retired {
-                commit: commit.clone(),
-            },
-            Working::Unapproved {
+            Event::Retired { commit } => Self::Retired { commit },
+            Event::Unapproved {
                 commit,
                 change,
                 cause,
                 pushed_by,
                 opened_by,
             } => Self::Unapproved {
-                commit: commit.clone(),
-                change: Stored::store(change),
-                cause: cause.clone(),
-                pushed_by: Stored::store(pushed_by),
-                opened_by: Stored::store(opened_by),
-            },
-        }
-    }
-
-    fn load(self) -> event::Event {
-        use event::Event as Working;
-        match self {
-            Self::Opened {} => Working::Opened {},
-            Self::Consulted { asked_by, attempt } => Working::Consulted {
-                asked_by: asked_by.load(),
-                attempt: attempt.load(),
-            },
-            Self::Reviewed(reviewed) => Working::Reviewed(reviewed.load()),
-            Self::Approved(approval) => Working::Approved(approval.load()),
-            Self::Rejected(objection) => Working::Rejected(objection.load()),
-            Self::Withdrawn(withdrawal) => Working::Withdrawn(withdrawal.load()),
-            Self::Denied(denial) => Working::Denied(denial.load()),
-            Self::Referred { pack } => Working::Referred { pack },
-            Self::Committee(ruling) => Working::Committee(ruling.load()),
-            Self::Merged {
-                commit,
-                statements,
-                signers,
-            } => Working::Merged {
-                commit,
-                statements,
-                signers,
-            },
-            Self::Retired { commit } => Working::Retired { commit },
-            Self::Unapproved {
-                commit,
-                change,
-                cause,
-                pushed_by,
-                opened_by,
-            } => Working::Unapproved {
                 commit,
                 change: change.load(),
                 cause,

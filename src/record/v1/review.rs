@@ -35,7 +35,7 @@ stored_structs! {
         involvement: Option<Involvement>,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         difference: Option<Difference>,
-    };
+    } lacks [quoted_raises, inherited_raise, signer_raise, tier_if_lowered, waits_for];
     Tiers for review::Tiers {
         rules: Option<Tier>,
         reviewer: Option<Tier>,
@@ -129,8 +129,8 @@ stored_enums! {
     };
     #[serde(rename_all = "snake_case")]
     ModelStatus for review::ModelStatus { NotRun, Incomplete, Complete };
-    #[serde(rename_all = "snake_case")]
-    Involvement for review::Involvement { Added, Edited, Retired, Raised, Worsened };
+    #[serde(rename_all = "snake_case", tag = "verdict")]
+    Verdict for rules::Verdict { Corroborated, Agreed, Unreliable, Contested { objection: String } };
 }
 
 impl ModelReport {
@@ -145,34 +145,35 @@ impl ModelReport {
     }
 }
 
-/// The checker's verdict on a claim.
+/// Why an agent is part of a review. A neighbour with a new alarm was only `Worsened`.
 #[derive(Serialize, Deserialize)]
-#[serde(rename_all = "lowercase", tag = "verdict")]
-pub(in crate::record) enum Verdict {
-    Corroborated,
-    Agreed,
-    Unreliable,
-    Contested { objection: String },
+#[serde(rename_all = "snake_case")]
+pub(in crate::record) enum Involvement {
+    Added,
+    Edited,
+    Retired,
+    Raised,
+    Worsened,
 }
 
-impl Stored<rules::Verdict> for Verdict {
-    fn store(value: &rules::Verdict) -> Self {
+impl Stored<review::Involvement> for Involvement {
+    fn store(value: &review::Involvement) -> Self {
         match value {
-            rules::Verdict::Corroborated => Self::Corroborated,
-            rules::Verdict::Agreed => Self::Agreed,
-            rules::Verdict::Unreliable => Self::Unreliable,
-            rules::Verdict::Contested { objection } => Self::Contested {
-                objection: objection.clone(),
-            },
+            review::Involvement::Added => Self::Added,
+            review::Involvement::Edited => Self::Edited,
+            review::Involvement::Retired => Self::Retired,
+            review::Involvement::Raised => Self::Raised,
+            review::Involvement::Alarmed | review::Involvement::Worsened => Self::Worsened,
         }
     }
 
-    fn load(self) -> rules::Verdict {
+    fn load(self) -> review::Involvement {
         match self {
-            Self::Corroborated => rules::Verdict::Corroborated,
-            Self::Agreed => rules::Verdict::Agreed,
-            Self::Unreliable => rules::Verdict::Unreliable,
-            Self::Contested { objection } => rules::Verdict::Contested { objection },
+            Self::Added => review::Involvement::Added,
+            Self::Edited => review::Involvement::Edited,
+            Self::Retired => review::Involvement::Retired,
+            Self::Raised => review::Involvement::Raised,
+            Self::Worsened => review::Involvement::Worsened,
         }
     }
 }

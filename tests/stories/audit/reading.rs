@@ -20,7 +20,7 @@ async fn stricter_rules_are_a_notice_and_not_a_failure() {
         .await;
     verify(&stage, &[])
         .exits(0)
-        .says("notice: Today's rules put mailer in Tier 3; it was approved at Tier 2.");
+        .says("notice: mailer needs review. It is now Tier 3, above the Tier 2 that it had.");
 }
 
 #[tokio::test(flavor = "multi_thread")]

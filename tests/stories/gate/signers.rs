@@ -292,14 +292,14 @@ async fn a_raise_to_tier_four_needs_no_turn_and_a_raised_tier_binds_the_next_edi
     });
     stage.settle().await;
     stage.merge("builder", pull).await.unwrap();
-    for name in ["refused", "wiki"] {
+    for (name, title) in [
+        ("refused", "Tier 4: cannot merge"),
+        ("wiki", "Tier 3: waiting for AppSec, then Model Risk"),
+    ] {
         let edit = stage
             .open(&format!("edit-{name}"), writing(name, &of_tier(name, 2)))
             .await;
-        assert_eq!(
-            stage.title(edit),
-            "Tier 3: waiting for AppSec, then Model Risk"
-        );
+        assert_eq!(stage.title(edit), title);
     }
 }
 

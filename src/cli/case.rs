@@ -1,0 +1,89 @@
+//! What an approver is shown before signing.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::output;
+use crate::approval::{FileChange, Target};
+use crate::crypto::Digest;
+use crate::github::Pull;
+use crate::record::{LastReview, Reviewed};
+use crate::report::{self, Report};
+use crate::rules::{Tier, secrets};
+
+/// A pull request whose recorded review is of its present content.
+pub(super) struct Case {
+    pub pull: Pull,
+    pub review: Arc<LastReview>,
+    pub reviewed: Reviewed,
+    pub files: Vec<FileChange>,
+}
+
+impl Case {
+    /// This review at `tier`, and the change that it is of.
+    pub fn at(&self, tier: Tier) -> (Target, Digest) {
+        let outcome = &self.review.outcome;
+        (
+            Target::PullRequest {
+                number: self.pull.number,
+                review: outcome.digest(),
+                tier,
+            },
+            outcome.change.digest(),
+        )
+    }
+
+    /// Prints the review as it was recorded.
+    pub fn show(&self) -> Result<()> {
+        let author = self
+            .pull
+            .user
+            .as_ref()
+            .map_or("a deleted account", |user| &user.login);
+        output::say(format!(
+            "Pull request {}, by {author}: {}\n",
+            self.pull.number,
+            report::escape::line(&self.pull.title)
+        ))?;
+        let report = Report {
+            profiles: self.reviewed.reviews.iter().collect(),
+            errors: &self.reviewed.faults,
+            tier_changes: &self.reviewed.tier_changes,
+            needs_review: &self.reviewed.needs_review,
+        };
+        let pages: String = report
+            .profiles
+            .iter()
+            .map(|review| report::terminal(review, "") + "\n")
+            .collect();
+        output::text(
+            &(pages + &report::terminal_faults(&report) + &report::summary_line(&report) + "\n"),
+        )?;
+        self.files
+            .iter()
+            .filter(|file| !crate::approval::is_profile(&file.path))
+            .try_for_each(show_difference)
+    }
+}
+
+/// No review speaks for a change to the policy, keys, owners or rules, so its lines are shown.
+pub(super) fn show_difference(file: &FileChange) -> Result<()> {
+    let [old, new] = [&file.old, &file.new].map(|content| {
+        content
+            .as_ref()
+            .and_then(|content| content.bytes())
+            .unwrap_or_default()
+    });
+    let path = Some(Path::new(&file.path)).filter(|_| !file.path.contains('\0'));
+    let patch = git2::Patch::from_buffers(
+        old,
+        path,
+        new,
+        path,
+        git2::DiffOptions::new().force_text(true).into(),
+    )?
+    .to_buf()?;
+    output::say(secrets::blotted(&String::from_utf8_lossy(&patch)))
+}

@@ -1,0 +1,53 @@
+//! `countersign reject`.
+
+use anyhow::Result;
+
+use super::approve::pull_number;
+use super::approver::Approver;
+use super::signing::Signing;
+use super::{Exit, output, refuse};
+use crate::approval::{Decision, Role};
+
+/// Request changes to a pull request, with a signed reason
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  countersign reject 42 --reason \"The refund tool needs a confirmation\""
+)]
+pub(super) struct Reject {
+    #[arg(value_name = "PR", value_parser = pull_number)]
+    pull: u64,
+    #[command(flatten)]
+    signing: Signing,
+}
+
+impl Reject {
+    /// Shows the review, signs, and submits the request.
+    pub async fn run(self) -> Result<Exit> {
+        let mut approver = Approver::open().await?;
+        let case = approver.case(self.pull).await?;
+        case.show()?;
+        let Some(role) = Role::ALL.iter().copied().find(|role| approver.fills(*role)) else {
+            return refuse(format!(
+                "{} is on none of the policy's teams",
+                approver.me.login
+            ));
+        };
+        let reason = self.signing.reason(Some("What must change?"))?;
+        let statement = approver.statement(
+            Decision::Reject,
+            case.at(case.review.outcome.tier()),
+            role,
+            &reason,
+        )?;
+        let signed = approver.sign(statement, &self.signing)?;
+        approver
+            .repository
+            .submit_review(&case.pull, "REQUEST_CHANGES", &signed.body(), &[])
+            .await?;
+        output::say(format!(
+            "Pull request {}: changes requested. It stays blocked until you approve.",
+            self.pull
+        ))?;
+        Ok(Exit::Fine)
+    }
+}

@@ -1,0 +1,55 @@
+//! Version 2 of the log's records, which this release writes. Parts that did not change are
+//! version 1's.
+
+mod review;
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+
+use super::event;
+use super::stored::{Stored, Version, stored_enums, stored_structs};
+use super::v1::decisions::{Account, Denial, Endorsement, Objection, PathChange, Withdrawal};
+use super::v1::models::Consultation;
+use crate::crypto::Digest;
+use crate::rules::Tier;
+use review::Reviewed;
+
+stored_structs! {
+    Record for event::Record {
+        version: Version<2>,
+        time: Timestamp,
+        repository: String,
+        base: String,
+        pull_request: Option<u64>,
+        agents: Vec<String>,
+        tier: Option<Tier>,
+        event: Event,
+    };
+}
+
+stored_enums! {
+    #[serde(rename_all = "snake_case")]
+    Event for event::Event {
+        Opened {},
+        Consulted { asked_by: Option<Account>, attempt: Box<Consultation> },
+        Reviewed(reviewed: Box<Reviewed>),
+        Approved(approval: Box<Endorsement>),
+        Rejected(objection: Box<Objection>),
+        Withdrawn(withdrawal: Withdrawal),
+        Denied(denial: Denial),
+        Referred { pack: String },
+        Committee(ruling: Box<Endorsement>),
+        Merged { commit: String, statements: Vec<Digest>, signers: Vec<String> },
+        Retired { commit: String },
+        Unapproved {
+            commit: String,
+            change: Vec<PathChange>,
+            cause: String,
+            pushed_by: Option<Account>,
+            opened_by: Option<Account>,
+        },
+        NeedsReview { reasons: BTreeMap<String, Vec<String>> },
+        Cleared {},
+    };
+}

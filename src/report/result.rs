@@ -1,0 +1,33 @@
+//! What every format is drawn from.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use crate::approval::{Fault, Proposal};
+use crate::review::{AgentReview, TierChanges};
+
+/// Everything that `review` has to say. Serialised, it is the output of `--format json`.
+#[derive(Serialize)]
+pub struct Report<'a> {
+    pub profiles: Vec<&'a AgentReview>,
+    /// Errors in governed files other than profiles.
+    pub errors: &'a [Fault],
+    /// The agents whose tier the changed rules would move: before and after.
+    pub tier_changes: &'a TierChanges,
+    /// The agents that would need review after the merge, and why.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub needs_review: &'a BTreeMap<String, Vec<String>>,
+}
+
+impl<'a> Report<'a> {
+    /// The report on a change, or on agents as they are.
+    pub fn of(proposal: &'a Proposal) -> Self {
+        Self {
+            profiles: proposal.reviews().collect(),
+            errors: &proposal.faults,
+            tier_changes: &proposal.forecast.tier_changes,
+            needs_review: &proposal.forecast.needs_review,
+        }
+    }
+}
