@@ -337,6 +337,7 @@ fn approvals(subject: &Record, outcome: &Outcome) -> Vec<Endorsement> {
             signer: login.into(),
             time: subject.time,
             lowers: Vec::new(),
+            overrules: Vec::new(),
             follows: approvals.iter().map(Endorsement::id).collect(),
             reason: "The controls are adequate.".into(),
         };

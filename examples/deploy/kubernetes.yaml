@@ -42,7 +42,7 @@ spec:
         seccompProfile: { type: RuntimeDefault }
       containers:
         - name: countersign
-          image: countersign:0.1.0
+          image: countersign:0.2.0
           ports:
             - { name: webhook, containerPort: 8080 }
             - { name: metrics, containerPort: 9464 }

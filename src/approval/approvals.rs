@@ -163,11 +163,15 @@ fn in_turn(
     governance: &Governance,
     approvals: Vec<Endorsement>,
 ) -> (Vec<Endorsement>, Vec<(Endorsement, DenialReason)>) {
-    let (appsec, model_risk): (Vec<_>, Vec<_>) = approvals
+    let (appsec, later): (Vec<_>, Vec<_>) = approvals
         .into_iter()
         .partition(|approval| approval.statement().role == Role::Appsec);
     let (mut counted, mut uncounted) = (appsec.clone(), Vec::new());
-    for approval in model_risk {
+    for approval in later {
+        if approval.statement().role == Role::Committee {
+            counted.push(approval);
+            continue;
+        }
         let needed = requirements(
             &outcome.needs_lowering(&approval.statement().lowers),
             governance,

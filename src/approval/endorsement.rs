@@ -67,7 +67,8 @@ impl Endorsement {
     ) -> Result<(), DenialReason> {
         let statement = self.statement();
         require(
-            statement.decision == Decision::Approve && statement.role != Role::Committee,
+            statement.decision == Decision::Approve
+                && (statement.role != Role::Committee || !statement.overrules.is_empty()),
             DenialReason::WrongDecision,
         )?;
         self.check_names(repository, number, outcome)?;
@@ -79,10 +80,16 @@ impl Endorsement {
             DenialReason::TierFour,
         )?;
         require(statement.tier() >= Some(least), DenialReason::TierLowered)?;
+        let takes_reason =
+            outcome.has_alarms() || !statement.lowers.is_empty() || !statement.overrules.is_empty();
         require(
-            statement.has_reason() || !outcome.has_alarms() && statement.lowers.is_empty(),
+            statement.has_reason() || !takes_reason,
             DenialReason::NoReason,
         )?;
+        // The committee owns no path. Its member approves only to overrule another.
+        if statement.role == Role::Committee {
+            return self.check_on_team(governance);
+        }
         let owns = |path: &String| {
             governance
                 .teams_for(statement.role, path)
@@ -92,7 +99,8 @@ impl Endorsement {
         require(outcome.needs.keys().any(owns), DenialReason::NotOnTeam)
     }
 
-    pub(super) fn check_names(
+    /// Whether it names this pull request, its change and its review.
+    pub fn check_names(
         &self,
         repository: &str,
         number: u64,
@@ -118,25 +126,31 @@ impl Endorsement {
         require(review == outcome.digest(), DenialReason::OutcomeChanged)
     }
 
-    /// Whether this is the committee's word on `change`.
-    pub fn check_committee(
+    /// Whether this is a ruling on `change`: the committee's, or another role's part in ratifying it.
+    pub fn check_rules_on(
         &self,
         repository: &str,
         change: Digest,
         governance: &Governance,
     ) -> Result<(), DenialReason> {
         let statement = self.statement();
-        require(
-            statement.role == Role::Committee && statement.decision != Decision::Approve,
-            DenialReason::WrongDecision,
-        )?;
+        let fits = match statement.decision {
+            Decision::Approve => false,
+            Decision::Ratify => matches!(statement.target, Target::Commit(_)),
+            Decision::Reject | Decision::Exception { .. } => statement.role == Role::Committee,
+        };
+        require(fits, DenialReason::WrongDecision)?;
         require(
             statement.repository.eq_ignore_ascii_case(repository),
             DenialReason::WrongTarget,
         )?;
         require(statement.change == change, DenialReason::Superseded)?;
         require(statement.has_reason(), DenialReason::NoReason)?;
-        let listed = governance.teams_in(Role::Committee);
+        self.check_on_team(governance)
+    }
+
+    fn check_on_team(&self, governance: &Governance) -> Result<(), DenialReason> {
+        let listed = governance.teams_in(self.statement().role);
         require(
             self.teams.iter().any(|team| listed.contains(team)),
             DenialReason::NotOnTeam,

@@ -1,6 +1,6 @@
 //! The gate's decision.
 
-use super::{Proposal, Tally};
+use super::{Objections, Proposal, Tally};
 use crate::rules::Tier;
 
 /// How far the models' part of a review has come. Of several agents' states, the greatest is shown.
@@ -21,6 +21,14 @@ pub enum Models {
     Running,
 }
 
+/// Governance on the default branch that came by a bypass, and that nothing covers.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Distrust {
+    /// The bypasses, oldest first.
+    pub commits: Vec<String>,
+    pub paths: Vec<String>,
+}
+
 /// What GitHub and git say about a pull request, apart from its content and reviews.
 #[derive(Clone, Debug)]
 pub struct Circumstances {
@@ -33,14 +41,17 @@ pub struct Circumstances {
     /// Whether GitHub says who pushed to the branch.
     pub pushers_known: bool,
     pub models: Models,
+    pub distrust: Option<Distrust>,
 }
 
 /// Where a pull request stands: the first thing that blocks it, or that nothing does.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum GateState {
     SharedHead(Vec<u64>),
+    Untrusted(Distrust),
     Faulty,
     TierFour,
+    Refused,
     Unowned,
     Draft,
     Models(Models),
@@ -53,54 +64,67 @@ pub enum GateState {
 }
 
 impl GateState {
+    /// Whether it lets the pull request merge.
     pub fn is_green(&self) -> bool {
         matches!(self, Self::NothingGoverned | Self::Approved)
     }
 }
 
-pub fn decide(proposal: &Proposal, tally: &Tally, circumstances: &Circumstances) -> GateState {
-    let Circumstances {
-        sharing_head,
-        draft,
-        contains_base,
-        overlaps_base,
-        pushers_known,
-        models,
-    } = circumstances;
+/// The first thing that blocks a pull request, if anything does.
+pub fn decide(
+    proposal: &Proposal,
+    tally: &Tally,
+    objections: &Objections,
+    circumstances: &Circumstances,
+) -> GateState {
     let approvals = &tally.approvals;
-    let governed = !proposal.change.0.is_empty();
-    let obstacles = [
-        (
-            !sharing_head.is_empty(),
-            GateState::SharedHead(sharing_head.clone()),
-        ),
-        (*overlaps_base, GateState::Behind),
-        (!proposal.is_sound(), GateState::Faulty),
-        (approvals.tier == Tier::Four, GateState::TierFour),
-        (
-            approvals
-                .open
-                .iter()
-                .any(|requirement| requirement.teams.is_empty()),
-            GateState::Unowned,
-        ),
-        (governed && *draft, GateState::Draft),
-        (*models != Models::Done, GateState::Models(*models)),
-        (governed && !pushers_known, GateState::UnknownPushers),
-        (
-            governed && !tally.objections.is_empty(),
-            GateState::Objected,
-        ),
-        (!approvals.is_complete(), GateState::AwaitingSignatures),
-        (!contains_base, GateState::Behind),
-    ];
-    let clear = if governed {
+    let is_governed = !proposal.change.0.is_empty();
+    if !circumstances.sharing_head.is_empty() {
+        return GateState::SharedHead(circumstances.sharing_head.clone());
+    }
+    if circumstances.overlaps_base {
+        return GateState::Behind;
+    }
+    if let Some(distrust) = &circumstances.distrust {
+        return GateState::Untrusted(distrust.clone());
+    }
+    if !proposal.is_sound() {
+        return GateState::Faulty;
+    }
+    if approvals.tier == Tier::Four {
+        return GateState::TierFour;
+    }
+    if tally.refusal.is_some() {
+        return GateState::Refused;
+    }
+    if approvals
+        .open
+        .iter()
+        .any(|requirement| requirement.teams.is_empty())
+    {
+        return GateState::Unowned;
+    }
+    if is_governed && circumstances.draft {
+        return GateState::Draft;
+    }
+    if circumstances.models != Models::Done {
+        return GateState::Models(circumstances.models);
+    }
+    if is_governed && !circumstances.pushers_known {
+        return GateState::UnknownPushers;
+    }
+    if is_governed && !objections.standing.is_empty() {
+        return GateState::Objected;
+    }
+    if !approvals.is_complete() {
+        return GateState::AwaitingSignatures;
+    }
+    if !circumstances.contains_base {
+        return GateState::Behind;
+    }
+    if is_governed {
         GateState::Approved
     } else {
         GateState::NothingGoverned
-    };
-    obstacles
-        .into_iter()
-        .find_map(|(applies, obstacle)| applies.then_some(obstacle))
-        .unwrap_or(clear)
+    }
 }

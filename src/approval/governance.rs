@@ -6,7 +6,7 @@ use std::sync::{Arc, LazyLock, OnceLock};
 use serde::{Deserialize, Serialize};
 
 use super::owners::Owners;
-use super::{CODEOWNERS_PATHS, Content, FileChange, Policy, Role, Team, is_profile};
+use super::{CODEOWNERS_PATHS, Content, FileChange, ModelUse, Policy, Role, Team, is_profile};
 use crate::crypto::AllowedSigners;
 use crate::document::{Document, Form, Problem, decode};
 use crate::profile::has_profile_extension;
@@ -94,6 +94,12 @@ impl Governance {
             .get_or_init(load)
             .as_ref()
             .map_err(Vec::as_slice)
+    }
+
+    /// Whether the policy asks for the two models' review of each profile.
+    pub fn requires_models(&self) -> bool {
+        self.policy()
+            .is_ok_and(|policy| policy.models == ModelUse::Required)
     }
 
     /// This release's rules with the registry's own, or what is wrong with those.

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::snapshot::edits;
-use super::{Change, Content, Fault, FileChange, Governance, RULES_FOLDER, Snapshot, is_profile};
+use super::{
+    Change, Content, Fault, FileChange, Footprint, Governance, RULES_FOLDER, Snapshot, is_profile,
+};
 use crate::document::{Problem, decode};
 use crate::review::{
     Affected, AgentReview, Context, Forecast, Memory, NoMemory, Risks, forecast, review_change,
@@ -48,6 +50,7 @@ impl<'a> Terms<'a> {
 #[derive(Clone)]
 pub struct Proposal {
     pub change: Change,
+    pub files: Vec<FileChange>,
     pub agents: Vec<Affected>,
     /// The unchanged agents whose surroundings it changes, as it leaves them.
     pub neighbours: BTreeMap<String, Risks>,
@@ -66,6 +69,7 @@ impl Proposal {
     pub fn unchanged(agents: Vec<Affected>, rules: Arc<RuleSet>, faults: Vec<Fault>) -> Self {
         Self {
             change: Change::default(),
+            files: Vec::new(),
             agents,
             neighbours: BTreeMap::new(),
             faults,
@@ -132,6 +136,7 @@ impl Proposal {
         let review = review_change(terms.with(&rules), profiles, &edits);
         Self {
             change: Change::of(files),
+            files: files.to_vec(),
             neighbours: review.neighbours,
             has_near_misses: review.has_near_misses,
             ..Self::unchanged(review.agents, rules, faults)
@@ -161,6 +166,11 @@ impl Proposal {
                 profiles.set(&agent.review.path, Some(agent.subject.clone()));
             }
         }
+    }
+
+    /// What it does, in a form that other changes can be held against.
+    pub fn footprint(&self) -> Footprint {
+        Footprint::of(&self.change, &self.files, &self.agents)
     }
 
     /// The review of each agent that the change affects.

@@ -2,16 +2,12 @@
 
 use super::endorsement::require;
 use super::{DenialReason, Endorsement, Governance, PullReview, Signed, Target, Teams};
-use crate::crypto::Digest;
 
-/// The committee's outcome for an unapproved `commit`, from a comment on it. `before` is the
-/// governance of the commit's parent, so a bypass cannot add the key that excuses it.
-pub fn committee_endorsement(
+/// The statement about `commit` in a comment on it, if it is signed with a `trusted` key.
+pub fn ruling_in(
     comment: &PullReview,
-    repository: &str,
     commit: &str,
-    change: Digest,
-    before: &Governance,
+    trusted: &Governance,
     teams: &Teams,
 ) -> Result<Endorsement, DenialReason> {
     let account = comment
@@ -25,8 +21,5 @@ pub fn committee_endorsement(
         signed.statement().target == Target::Commit(commit.into()),
         DenialReason::WrongTarget,
     )?;
-    let endorsement = Endorsement::new(comment.id, account, signed, before, teams)?;
-    endorsement
-        .check_committee(repository, change, before)
-        .map(|()| endorsement)
+    Endorsement::new(comment.id, account, signed, trusted, teams)
 }

@@ -26,6 +26,28 @@ pub enum Decision {
         expires: Date,
         conditions: String,
     },
+    /// The governance files that a bypass changed may stand for good.
+    Ratify,
+}
+
+/// A colleague's objection that an approval sets aside.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Overrule {
+    pub login: String,
+    /// The id of the review that made it, so that a later objection stands.
+    pub review: u64,
+}
+
+impl FromStr for Overrule {
+    type Err = ();
+
+    fn from_str(text: &str) -> Result<Self, ()> {
+        let (login, review) = text.split_once(' ').ok_or(())?;
+        Ok(Self {
+            login: login.into(),
+            review: review.parse().map_err(drop)?,
+        })
+    }
 }
 
 /// What the decision is about.
@@ -54,6 +76,7 @@ pub struct Statement {
     pub follows: Vec<Digest>,
     /// The agents from which an approval drops a signer's raise.
     pub lowers: Vec<String>,
+    pub overrules: Vec<Overrule>,
     pub reason: String,
 }
 
@@ -76,13 +99,17 @@ impl Statement {
             time,
             follows: Vec::new(),
             lowers: Vec::new(),
+            overrules: Vec::new(),
             reason: String::new(),
         }
     }
 
     /// The oldest version that can say it.
     pub fn version(&self) -> u32 {
-        if self.lowers.is_empty() { 1 } else { 2 }
+        let is_new = self.decision == Decision::Ratify
+            || !self.lowers.is_empty()
+            || !self.overrules.is_empty();
+        if is_new { 2 } else { 1 }
     }
 
     /// Free text as a statement holds it: one line, with nothing that a reader cannot see.
@@ -117,6 +144,7 @@ impl fmt::Display for Statement {
             Decision::Approve => "approve",
             Decision::Reject => "reject",
             Decision::Exception { .. } => "exception",
+            Decision::Ratify => "ratify",
         };
         writeln!(out, "{HEADING}{}", self.version())?;
         writeln!(out, "Decision: {decision}\nRepository: {}", self.repository)?;
@@ -138,6 +166,9 @@ impl fmt::Display for Statement {
         }
         for name in &self.lowers {
             writeln!(out, "Lower: {name}")?;
+        }
+        for Overrule { login, review } in &self.overrules {
+            writeln!(out, "Overrule: {login} {review}")?;
         }
         if let Decision::Exception {
             expires,
@@ -194,6 +225,7 @@ impl FromStr for Statement {
             time: lines.required("Time")?,
             follows: lines.repeated("Follows")?,
             lowers: lines.repeated("Lower")?,
+            overrules: lines.repeated("Overrule")?,
             decision: match decision.as_str() {
                 "approve" => Decision::Approve,
                 "reject" => Decision::Reject,
@@ -201,7 +233,8 @@ impl FromStr for Statement {
                     expires: lines.required("Expires")?,
                     conditions: lines.optional("Conditions").unwrap_or_default().into(),
                 },
-                _ => return Err("the decision is approve, reject or exception".into()),
+                "ratify" => Decision::Ratify,
+                _ => return Err("the decision is approve, reject, exception or ratify".into()),
             },
             reason: lines.optional("Reason").unwrap_or_default().into(),
         };

@@ -5,10 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::{SignedDuration, Timestamp};
 
 use super::endorsement::require;
-use super::reviews::later;
 use super::{
-    Approvals, Denial, DenialReason, Endorsement, Governance, Objection, Outcome, PullReview,
-    ReviewState, Role, Signed, Teams, Withdrawal,
+    Account, Approvals, Decision, Denial, DenialReason, Endorsement, Governance, Holds, Outcome,
+    PullReview, ReviewState, Role, Signed, Teams, Withdrawal, WithdrawalCause,
 };
 use crate::crypto::Digest;
 
@@ -35,87 +34,102 @@ pub struct ReviewInputs<'a> {
     pub teams: &'a Teams,
     pub involved: &'a Involved,
     /// Every approval that the log has held for this pull request, by review id.
-    pub recorded: &'a BTreeMap<u64, Withdrawal>,
+    pub recorded: &'a BTreeMap<u64, (Account, Digest)>,
     pub withdrawn: &'a BTreeSet<Digest>,
-    /// The objections that stand in the log.
-    pub objections: &'a [Objection],
+    pub holds: &'a Holds,
     pub now: Timestamp,
 }
 
+/// What a pull request's signed reviews come to.
 #[derive(Clone, Debug)]
 pub struct Tally {
     pub approvals: Approvals,
-    pub objections: Vec<Objection>,
     pub denials: Vec<Denial>,
     pub withdrawals: Vec<Withdrawal>,
+    /// The committee's rulings on this very change and review.
     pub committee: Vec<Endorsement>,
+    /// The committee's refusal of this change, here or elsewhere, if that is its last word.
+    pub refusal: Option<Endorsement>,
+}
+
+impl Tally {
+    /// Whether the committee's last word is an exception.
+    pub fn has_exception(&self) -> bool {
+        self.refusal.is_none()
+            && self
+                .committee
+                .iter()
+                .any(|ruling| ruling.statement().decision != Decision::Reject)
+    }
 }
 
 impl ReviewInputs<'_> {
+    /// Judges each review.
     pub fn tally(&self) -> Tally {
         let withdrawals = Withdrawal::among(self.reviews, self.recorded);
-        let (mut approvals, mut committee, mut denials) =
+        let (mut valid, mut committee, mut denials) =
             (Vec::<Endorsement>::new(), Vec::new(), Vec::new());
         for (position, review) in self.reviews.iter().enumerate() {
             let signed = Signed::find(&review.body);
-            let statement = signed
-                .as_ref()
-                .and_then(|signed| signed.as_ref().ok())
-                .map(|signed| signed.statement());
-            let (id, is_committee) = (
-                statement.map(|s| s.id()),
-                statement.is_some_and(|s| s.role == Role::Committee),
-            );
-            let is_cancelled = later(self.reviews, position).any(|state| {
-                matches!(
-                    state,
-                    ReviewState::Dismissed | ReviewState::ChangesRequested
-                )
-            });
-            let judged = match review.state {
-                ReviewState::Approved if !is_cancelled => {
-                    self.approval(review, signed, &withdrawals).map(|approval| {
-                        if approvals
-                            .iter()
-                            .all(|earlier| earlier.id() != approval.id())
-                        {
-                            approvals.push(approval);
-                        }
-                    })
+            let readable = signed.as_ref().and_then(|signed| signed.as_ref().ok());
+            let id = readable.map(Signed::id);
+            let is_committees =
+                readable.is_some_and(|signed| signed.statement().role == Role::Committee);
+            let mut denial = None;
+            if review.state == ReviewState::Approved && !self.is_cancelled(position) {
+                match self.approval(review, signed, &withdrawals) {
+                    Ok(approval) if valid.iter().any(|earlier| earlier.id() == approval.id()) => {}
+                    Ok(approval) => valid.push(approval),
+                    Err(reason) => denial = Some(reason),
                 }
-                ReviewState::Commented if is_committee => self
-                    .committee(review, signed)
-                    .map(|outcome| committee.push(outcome)),
-                _ => Ok(()),
-            };
-            denials.extend(judged.err().map(|ground| Denial {
-                review: review.id,
-                account: review.account.clone(),
-                statement: id,
-                ground,
-            }));
+            } else if review.state == ReviewState::Commented && is_committees {
+                match self.committee(review, signed) {
+                    Ok(ruling) => committee.push(ruling),
+                    // A refusal follows the change through its edits.
+                    Err(_) if self.holds.refusals.iter().any(|held| Some(held.id()) == id) => {}
+                    Err(reason) => denial = Some(reason),
+                }
+            }
+            if let Some(ground) = denial {
+                denials.push(Denial {
+                    review: review.id,
+                    account: review.account.clone(),
+                    statement: id,
+                    ground,
+                });
+            }
         }
-        let approvals =
-            Approvals::new(self.outcome, self.governance, approvals, Default::default());
-        let uncounted = approvals.uncounted.iter();
-        denials.extend(uncounted.map(|(a, ground)| Denial {
-            review: a.review,
-            account: Some(a.account.clone()),
-            statement: Some(a.id()),
-            ground: ground.clone(),
-        }));
+        let mut raises = self.holds.raises.clone();
+        for withdrawal in &withdrawals {
+            if withdrawal.cause == WithdrawalCause::Dismissed && withdrawal.is_authors_own() {
+                raises.retain(|_, raise| raise.review != withdrawal.review);
+            }
+        }
+        let approvals = Approvals::new(self.outcome, self.governance, valid, raises);
+        for (approval, ground) in &approvals.uncounted {
+            denials.push(Denial {
+                review: approval.review,
+                account: Some(approval.account.clone()),
+                statement: Some(approval.id()),
+                ground: ground.clone(),
+            });
+        }
         Tally {
             approvals,
-            objections: Objection::among(
-                self.reviews,
-                self.objections,
-                self.governance,
-                self.teams,
-            ),
             denials,
             withdrawals,
+            refusal: self.holds.refusal_after(&committee).cloned(),
             committee,
         }
+    }
+
+    /// Whether a later review by the same person takes back the one at `position`.
+    fn is_cancelled(&self, position: usize) -> bool {
+        let Some(author) = &self.reviews[position].account else {
+            return false;
+        };
+        let mut later = self.reviews[position + 1..].iter();
+        later.any(|review| review.is_by(author) && review.cancels_approvals())
     }
 
     fn endorsement(
@@ -131,15 +145,12 @@ impl ReviewInputs<'_> {
         let recorded = self
             .recorded
             .get(&review.id)
-            .map(|recorded| recorded.statement);
+            .map(|(_, statement)| *statement);
         let now = signed
             .as_ref()
             .and_then(|signed| signed.as_ref().ok())
             .map(|signed| signed.id());
-        require(
-            recorded.is_none_or(|recorded| recorded == now),
-            DenialReason::Edited,
-        )?;
+        require(recorded.is_none() || recorded == now, DenialReason::Edited)?;
         let signed = signed
             .ok_or(DenialReason::Unsigned)?
             .map_err(DenialReason::Malformed)?;
@@ -171,10 +182,12 @@ impl ReviewInputs<'_> {
         // Only the teams that matter are kept, so the record is the same whichever others were looked up.
         let role = approval.statement().role;
         approval.teams.retain(|team| {
-            self.outcome
-                .needs
-                .keys()
-                .any(|path| self.governance.teams_for(role, path).contains(team))
+            role == Role::Committee
+                || self
+                    .outcome
+                    .needs
+                    .keys()
+                    .any(|path| self.governance.teams_for(role, path).contains(team))
         });
         let id = approval.id();
         require(
@@ -193,7 +206,7 @@ impl ReviewInputs<'_> {
         let outcome = self.endorsement(review, signed)?;
         outcome.check_names(self.repository, self.number, self.outcome)?;
         outcome
-            .check_committee(
+            .check_rules_on(
                 self.repository,
                 self.outcome.change.digest(),
                 self.governance,

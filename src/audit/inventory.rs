@@ -145,6 +145,7 @@ pub fn inventory(clone: &LocalClone, pins: &Pins, now: Timestamp) -> Result<Inve
             .into_par_iter()
             .map(|(name, status)| AgentEntry {
                 risks: risks(registry, today, &status),
+                lapses: registry.lapses(&name).to_vec(),
                 history: figures.histories.get(&name).cloned().unwrap_or_default(),
                 status,
             });

@@ -82,14 +82,16 @@ pub fn timeline(clone: &LocalClone, filter: &Filter) -> Result<(Vec<Row>, Vec<Fo
                     Event::Reviewed(_)
                         | Event::Approved(_)
                         | Event::Rejected(_)
+                        | Event::Overruled(_)
                         | Event::Committee(_)
                         | Event::Merged { .. }
                 );
-                let (review, saw) = reviews
-                    .get(&record.pull_request)
-                    .filter(|_| is_decision)
-                    .cloned()
-                    .unzip();
+                let seen = if is_decision {
+                    reviews.get(&record.pull_request)
+                } else {
+                    None
+                };
+                let (review, saw) = seen.cloned().unzip();
                 rows.push(Row {
                     time: record.time,
                     event: record.kind(),

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::LocalClone;
-use crate::approval::Target;
+use crate::approval::{SIGNERS_PATH, Target};
 use crate::git::Mainline;
 use crate::log::{Entry, Log, Tampered};
 use crate::record::Event;
@@ -98,10 +98,24 @@ impl Replayed {
         }
         state.finish(repo)?;
         check_log_commits(clone, pins, &state.log, &mut audit)?;
+        let registry = state.registry();
+        // A key that a bypass removed still signs while that bypass is not trusted.
+        let displaced: Vec<_> = registry
+            .bypasses
+            .iter()
+            .filter(|bypass| bypass.files.iter().any(|path| path == SIGNERS_PATH))
+            .map(|bypass| bypass.before.signers())
+            .collect();
         let forged = signed
             .par_iter()
             .filter_map(|(commit, endorsement, signers)| {
                 let reason = endorsement.check_signature(signers).err()?;
+                if displaced
+                    .iter()
+                    .any(|keys| endorsement.check_signature(keys).is_ok())
+                {
+                    return None;
+                }
                 let login = &endorsement.account.login;
                 Some(format!(
                     "Log commit {commit} holds a forged statement in the name of {login}: {reason}."
@@ -109,7 +123,6 @@ impl Replayed {
             });
         audit.failures.par_extend(forged);
 
-        let registry = state.registry();
         audit.failures.extend(registry.failures.iter().cloned());
         audit.repository.clone_from(&registry.repository);
         audit.log_commits = state.log.length;
@@ -163,20 +176,50 @@ fn report_bypass(bypass: &BypassStatus, audit: &mut Audit) {
         bypass.commit,
         shorten(&listed(&bypass.agents), 200)
     );
-    match (bypass.state, &bypass.exception) {
-        (BypassState::Expired, Some(granted)) => audit.failures.push(format!(
+    let refuser = bypass
+        .refused_by
+        .as_ref()
+        .map_or("", |signer| &signer.login);
+    let sentence = match (bypass.state, &bypass.exception) {
+        (BypassState::Expired, Some(granted)) => format!(
             "{what} under an exception that expired on {}, and is still in place.",
             granted.expires.strftime("%F")
-        )),
-        (_, Some(granted)) => audit.notices.push(format!(
+        ),
+        (BypassState::Excepted, Some(granted)) => format!(
             "{what} under an exception from {} until {}: {}",
             granted.signer.login,
             granted.expires.strftime("%F"),
             granted.signer.reason
-        )),
-        (_, None) => audit
-            .failures
-            .push(format!("{what} without approval: {}.", bypass.cause)),
+        ),
+        (BypassState::Ratified, _) => format!(
+            "{what} without approval, and was ratified by {}.",
+            listed(bypass.ratified_by.iter().map(|signer| &signer.login))
+        ),
+        (BypassState::Removed, _) => {
+            format!("{what} without approval. {refuser} refused it, and its content is gone.")
+        }
+        (BypassState::Refused, _) => format!(
+            "{what} without approval: {}. {refuser} refused it, and it is still in place.",
+            bypass.cause
+        ),
+        _ if bypass.not_covered.is_empty() => format!("{what} without approval: {}.", bypass.cause),
+        _ => format!(
+            "{what} without approval: {}. The committee's ruling does not cover {}.",
+            bypass.cause,
+            shorten(&listed(&bypass.not_covered), 200)
+        ),
+    };
+    if bypass.state.is_failure() {
+        audit.failures.push(sentence);
+        return;
+    }
+    audit.notices.push(sentence);
+    if !bypass.uncovered.is_empty() {
+        audit.notices.push(format!(
+            "Nothing covered commit {:.12} {}.",
+            bypass.commit,
+            listed(&bypass.uncovered)
+        ));
     }
 }
 

@@ -3,9 +3,11 @@
 use std::collections::BTreeSet;
 
 use anyhow::Result;
+use jiff::Timestamp;
 
 use super::approver::Approver;
 use super::case::Case;
+use super::overrule::overruling;
 use super::signing::Signing;
 use super::{Exit, Refusal, output, refuse};
 use crate::approval::{
@@ -23,6 +25,7 @@ use crate::text::listed;
   countersign approve 42
   countersign approve 42 43 --reason \"Outbound mail is filtered at the gateway\" --yes
   countersign approve 42 --lower loan-adviser --reason \"It no longer advises on credit\"
+  countersign approve 42 --overrule jsmith --reason \"The confirmation was added, and Jo is on leave\"
 
 Run it in a clone of the registry, with GH_TOKEN set or `gh` logged in.")]
 pub(super) struct Approve {
@@ -36,6 +39,9 @@ pub(super) struct Approve {
     /// Drop a signer's raise from this agent; each of its signers must say so
     #[arg(long, value_name = "NAME")]
     lower: Vec<String>,
+    /// End this colleague's request for changes; you must be in their role
+    #[arg(long, value_name = "LOGIN")]
+    overrule: Vec<String>,
     /// appsec or model_risk [default: the one whose turn it is]
     #[arg(long)]
     role: Option<Role>,
@@ -102,14 +108,29 @@ impl Approve {
         }
         let approvals = approver.approvals(number, &case.review);
         let tier = self.tier_to_sign(approver, &case, &approvals)?;
-        let role = self.role(approver, &case, &approvals, tier)?;
-        let known = approver.registry().history.pull(number);
-        let has_objected = known.is_some_and(|known| {
-            known
-                .objections
+        if let Some(distrust) = approver.registry().distrust(Timestamp::now(), &case.files) {
+            return refuse(format!(
+                "{} changed without approval, and pull request {number} cannot merge while that stands; its check names the ways out",
+                listed(&distrust.paths)
+            ));
+        }
+        let objections = approver.holds(number, &case.review).objections;
+        let (overrules, role) = match overruling(approver, &objections, &self.overrule)? {
+            Some((overrules, role)) => (overrules, role),
+            None => (Vec::new(), self.role(approver, &case, &approvals, tier)?),
+        };
+        if role == Role::ModelRisk
+            && !overrules.is_empty()
+            && approvals.next().any(|open| open.role == Role::Appsec)
+        {
+            return refuse(format!(
+                "AppSec signs pull request {number} first; Model Risk then countersigns"
+            ));
+        }
+        let ends_objection = !overrules.is_empty()
+            || objections
                 .iter()
-                .any(|objection| objection.account.id == approver.me.id)
-        });
+                .any(|objection| objection.account.id == approver.me.id);
         let says_as_much = |approval: &Endorsement| {
             let signed = approval.statement();
             approval.account.id == approver.me.id
@@ -117,7 +138,7 @@ impl Approve {
                 && signed.tier() >= self.tier
                 && self.lower.iter().all(|name| signed.lowers.contains(name))
         };
-        if !has_objected && approvals.counted.iter().any(says_as_much) {
+        if !ends_objection && approvals.counted.iter().any(says_as_much) {
             output::say(format!(
                 "Pull request {number}: you have already signed for {}.",
                 role.title()
@@ -127,6 +148,7 @@ impl Approve {
         let reason = self.signing.reason(self.question(&case))?;
         let mut statement = Statement {
             lowers: self.lower.clone(),
+            overrules,
             ..approver.statement(Decision::Approve, case.at(tier), role, &reason)?
         };
         if role == Role::ModelRisk {
@@ -151,6 +173,9 @@ impl Approve {
 
     /// What to ask, if this takes a reason.
     fn question(&self, case: &Case) -> Option<&'static str> {
+        if !self.overrule.is_empty() {
+            return Some("Why may the objection be set aside?");
+        }
         if !self.lower.is_empty() {
             return Some("Why may the tier fall?");
         }

@@ -13,7 +13,7 @@ use super::keys::Key;
 use super::signing::Signing;
 use super::{output, refuse};
 use crate::approval::{
-    Account, Approvals, Change, Decision, Governance, Role, Signed, Statement, Target, Team,
+    Account, Approvals, Change, Decision, Governance, Holds, Role, Signed, Statement, Target, Team,
 };
 use crate::crypto::Digest;
 use crate::git::{Oid, Remote, Repo};
@@ -56,7 +56,7 @@ impl Approver {
         );
         let (head, log_tip) = fetch(&repo, &remote, &default_ref).await?;
         let state = state::read_cached(&repo, head, log_tip, "approver")?;
-        let governance = state.registry().branch_governance().clone();
+        let governance = state.registry().governance_at(Timestamp::now());
         let repository = Repository {
             name: info.full_name,
             ..access.repository
@@ -83,10 +83,11 @@ impl Approver {
     async fn refresh(&mut self) -> Result<()> {
         let (head, log_tip) = fetch(&self.repo, &self.remote, &self.default_ref).await?;
         self.state.advance(&self.repo, head, log_tip, |_| {})?;
-        self.governance = self.registry().branch_governance().clone();
+        self.governance = self.registry().governance_at(Timestamp::now());
         Ok(())
     }
 
+    /// Whether I am on a team that fills `role`.
     pub fn fills(&self, role: Role) -> bool {
         self.governance
             .teams_in(role)
@@ -109,6 +110,7 @@ impl Approver {
         Ok(is_there(self.registry()))
     }
 
+    /// Gives the service a few seconds to record something. Says whether it did.
     pub async fn wait_for_record(&mut self, is_there: impl Fn(&Registry) -> bool) -> Result<bool> {
         self.wait_until(RECORD_PATIENCE, is_there).await
     }
@@ -119,6 +121,13 @@ impl Approver {
             self.repository.pull(number).await?.with_context(|| {
                 format!("{} has no pull request {number}", self.repository.name)
             })?;
+        if let (Some(commit), Some(_)) = (&pull.merge_commit_sha, &pull.merged_at)
+            && self.registry().bypass(commit).is_some()
+        {
+            return refuse(format!(
+                "pull request {number} is closed. It went round the gate, and the committee rules on it with `countersign committee --commit {commit:.12}`"
+            ));
+        }
         if pull.state != "open" || !pull.is_into_default_branch() {
             return refuse(format!(
                 "pull request {number} is closed, or not into the default branch"
@@ -233,8 +242,15 @@ impl Approver {
             &review.outcome,
             &self.governance,
             valid.unwrap_or_default(),
-            Default::default(),
+            self.holds(number, review).raises,
         )
+    }
+
+    /// What the log holds against the change in a pull request's `review`.
+    pub fn holds(&self, number: u64, review: &LastReview) -> Holds {
+        self.registry()
+            .history
+            .holds_on(number, &review.outcome.change, || review.footprint.clone())
     }
 
     /// Shows the statement, asks, and signs.
@@ -242,6 +258,7 @@ impl Approver {
         self.sign_for(statement, signing, self.governance.signers())
     }
 
+    /// Likewise, with a key that is among `signers`.
     pub fn sign_for(
         &self,
         statement: Statement,

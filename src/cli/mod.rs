@@ -16,6 +16,7 @@ mod import;
 mod init;
 mod keys;
 mod output;
+mod overrule;
 mod pipeline;
 mod queue;
 mod reject;

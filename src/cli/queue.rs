@@ -1,10 +1,16 @@
+//! `countersign queue`.
+
 use anyhow::Result;
+use jiff::Timestamp;
 
 use super::approver::Approver;
 use super::{Exit, output};
-use crate::approval::Role;
+use crate::approval::{Approvals, Decision, Role};
 use crate::github::Pull;
+use crate::record::{LastReview, PullHistory};
 use crate::report::escape::line;
+use crate::rules::Tier;
+use crate::standing::{Bypass, BypassState};
 use crate::text::{count, listed, shorten};
 
 /// List what waits for my signature
@@ -13,24 +19,16 @@ use crate::text::{count, listed, shorten};
 pub(super) struct Queue;
 
 impl Queue {
+    /// Prints the open pull requests and the bypasses that are mine to sign.
     pub async fn run(self) -> Result<Exit> {
         let approver = Approver::open().await?;
-        let open = approver.repository.open_pulls().await?;
-        let mut rows: Vec<_> = open
-            .iter()
-            .filter_map(|pull| waiting(&approver, pull))
-            .collect();
-        let unheard = approver
-            .registry()
-            .bypasses
-            .iter()
-            .filter(|bypass| !bypass.has_ruling() && approver.fills(Role::Committee));
-        rows.extend(unheard.map(|bypass| { let commit = &bypass.commit;
-            format!(
-                "Unapproved commit {commit:.12}: {}\n    countersign committee --commit {commit:.12}",
-                listed(&bypass.agents)
-            )
-        }));
+        let mut rows = Vec::new();
+        for pull in approver.repository.open_pulls().await? {
+            rows.extend(pull_row(&approver, &pull));
+        }
+        for bypass in &approver.registry().bypasses {
+            rows.extend(bypass_row(&approver, bypass));
+        }
         let total = if rows.is_empty() {
             "Nothing".into()
         } else {
@@ -41,52 +39,46 @@ impl Queue {
     }
 }
 
-fn waiting(approver: &Approver, pull: &Pull) -> Option<String> {
-    let known = approver
-        .registry()
-        .history
-        .pull(pull.number)
-        .filter(|known| known.objections.is_empty())?;
-    let review = known
-        .review
-        .as_ref()
-        .filter(|review| review.signable && !pull.draft && pull.is_into_default_branch())?;
-    let approvals = approver.approvals(pull.number, review);
-    let has_signed = approvals
-        .counted
-        .iter()
-        .any(|approval| approval.account.id == approver.me.id);
-    let is_heard = known
-        .committee
-        .as_ref()
-        .is_some_and(|outcome| outcome.statement().change == review.outcome.change.digest());
-    let (role, command) = match approvals.tier {
-        crate::rules::Tier::Four => (approver.fills(Role::Committee) && !is_heard)
-            .then_some((Role::Committee, "committee"))?,
-        _ => approvals
-            .next()
-            .find(|requirement| {
-                !has_signed
-                    && requirement
-                        .teams
-                        .iter()
-                        .any(|team| approver.my_teams.contains(team))
-            })
-            .map(|requirement| (requirement.role, "approve"))?,
+fn bypass_row(approver: &Approver, bypass: &Bypass) -> Option<String> {
+    let status = bypass.status(Timestamp::now())?;
+    let label = match status.state {
+        BypassState::Unexcused => "Unapproved commit",
+        BypassState::Expired => "Expired exception for commit",
+        _ => return None,
     };
-    let author = pull
-        .user
-        .as_ref()
-        .filter(|author| author.id != approver.me.id)?;
-    let alarms = count(
-        review
-            .outcome
-            .agents
-            .iter()
-            .map(|agent| agent.alarms.len())
-            .sum(),
-        "alarm",
-    );
+    let is_half_ratified = !bypass.ratifiers.is_empty() && !bypass.is_ratified();
+    let flag = if approver.fills(Role::Committee) {
+        ""
+    } else if approver.fills(Role::ModelRisk) && is_half_ratified {
+        " --ratify"
+    } else {
+        return None;
+    };
+    let (commit, what) = (&bypass.commit, line(&shorten(&listed(&status.agents), 100)));
+    Some(format!(
+        "{label} {commit:.12}: {what}\n    countersign committee --commit {commit:.12}{flag}"
+    ))
+}
+
+fn pull_row(approver: &Approver, pull: &Pull) -> Option<String> {
+    let known = approver.registry().history.pull(pull.number)?;
+    let (review, author) = (known.review.as_ref()?, pull.user.as_ref()?);
+    if !review.signable
+        || pull.draft
+        || !pull.is_into_default_branch()
+        || author.id == approver.me.id
+    {
+        return None;
+    }
+    let approvals = approver.approvals(pull.number, review);
+    let role = my_turn(approver, pull.number, known, review, &approvals)?;
+    let command = if role == Role::Committee {
+        "committee"
+    } else {
+        "approve"
+    };
+    let alarms = review.outcome.agents.iter().map(|agent| agent.alarms.len());
+    let alarms = count(alarms.sum(), "alarm");
     let names = review.outcome.names();
     let what = if names.is_empty() {
         "the registry's settings".into()
@@ -101,4 +93,42 @@ fn waiting(approver: &Approver, pull: &Pull) -> Option<String> {
         shorten(&what, 100),
         author.login
     ))
+}
+
+/// The role in which a pull request waits for me, if it does.
+fn my_turn(
+    approver: &Approver,
+    number: u64,
+    known: &PullHistory,
+    review: &LastReview,
+    approvals: &Approvals,
+) -> Option<Role> {
+    let holds = approver.holds(number, review);
+    let change = review.outcome.change.digest();
+    let ruling = known
+        .committee
+        .as_ref()
+        .filter(|ruling| ruling.statement().change == change);
+    if !holds.objections.is_empty() || holds.refusal_after(ruling).is_some() {
+        return None;
+    }
+    let has_exception =
+        ruling.is_some_and(|ruling| ruling.statement().decision != Decision::Reject);
+    if approvals.tier == Tier::Four && !has_exception {
+        return approver.fills(Role::Committee).then_some(Role::Committee);
+    }
+    if approvals
+        .counted
+        .iter()
+        .any(|approval| approval.account.id == approver.me.id)
+    {
+        return None;
+    }
+    let mine = approvals.next().find(|requirement| {
+        requirement
+            .teams
+            .iter()
+            .any(|team| approver.my_teams.contains(team))
+    });
+    mine.map(|requirement| requirement.role)
 }

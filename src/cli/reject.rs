@@ -45,7 +45,7 @@ impl Reject {
             .submit_review(&case.pull, "REQUEST_CHANGES", &signed.body(), &[])
             .await?;
         output::say(format!(
-            "Pull request {}: changes requested. It stays blocked until you approve.",
+            "Pull request {}: changes requested. The change stays blocked, in any pull request, until you approve it or a colleague overrules you.",
             self.pull
         ))?;
         Ok(Exit::Fine)

@@ -1,6 +1,6 @@
 //! The requests that concern one repository.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -11,7 +11,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::*;
-use crate::approval::{PullReview, Team, Teams};
+use crate::approval::{PullReview, ReviewState, Team, Teams};
 use crate::report::{Check, InlineComment, RERUN_ACTION};
 
 pub const CHECK_NAME: &str = "countersign";
@@ -52,6 +52,7 @@ impl Repository {
 
     pub fn forget_pull(&self, number: u64) {
         self.api.forget(&self.route(&format!("/pulls/{number}/")));
+        self.api.forget(&self.route(&format!("/issues/{number}/")));
     }
 
     pub async fn pulls_of_commit(&self, commit: &str) -> Result<Vec<Pull>> {
@@ -69,7 +70,34 @@ impl Repository {
             .await?;
         reviews.retain(|review| pull.merged_at.is_none() || review.submitted_at <= pull.merged_at);
         reviews.sort_by(|a, b| a.submitted_at.cmp(&b.submitted_at));
-        Ok(reviews.into_iter().map(Into::into).collect())
+        let mut reviews: Vec<PullReview> = reviews.into_iter().map(Into::into).collect();
+        // A dismissed review shows neither who dismissed it nor what it was.
+        if reviews
+            .iter()
+            .any(|review| review.state == ReviewState::Dismissed)
+        {
+            let events: Vec<IssueEvent> = self
+                .api
+                .list(&self.route(&format!("/issues/{number}/events")))
+                .await?;
+            let mut dismissals: BTreeMap<_, _> = events
+                .into_iter()
+                .filter_map(IssueEvent::dismissal)
+                .collect();
+            for review in &mut reviews {
+                review.dismissal = dismissals.remove(&review.id);
+            }
+        }
+        Ok(reviews)
+    }
+
+    /// Takes a request for changes out of GitHub's own way.
+    pub async fn dismiss_review(&self, number: u64, review: u64, message: &str) -> Result<()> {
+        let route = self.route(&format!("/pulls/{number}/reviews/{review}/dismissals"));
+        self.api
+            .write::<Value>(Method::PUT, &route, &json!({ "message": message }))
+            .await
+            .map(drop)
     }
 
     pub async fn commit_comments(&self, commit: &str) -> Result<Vec<PullReview>> {

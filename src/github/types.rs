@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use crate::approval::{Account, PullReview, ReviewState};
+use crate::approval::{Account, Dismissal, PullReview, ReviewState};
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
@@ -61,6 +61,8 @@ pub struct Pull {
     pub head: Branch,
     pub base: Branch,
     pub merged_at: Option<String>,
+    /// Only in a pull request that was asked for by its number.
+    pub merged_by: Option<User>,
     pub merge_commit_sha: Option<String>,
     #[serde(default)]
     pub requested_teams: Option<Vec<Slug>>,
@@ -107,19 +109,50 @@ pub(super) struct Remark {
     user: Option<User>,
     state: Option<ReviewState>,
     body: Option<String>,
+    commit_id: Option<String>,
     pub submitted_at: Option<String>,
+}
+
+/// Something that happened to a pull request. Only dismissals are read.
+#[derive(Clone, Debug, Deserialize)]
+pub(super) struct IssueEvent {
+    actor: Option<User>,
+    dismissed_review: Option<DismissedReview>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+struct DismissedReview {
+    review_id: u64,
+    state: ReviewState,
+}
+
+impl IssueEvent {
+    /// The id of the review that it dismissed, and how.
+    pub fn dismissal(self) -> Option<(u64, Dismissal)> {
+        let review = self.dismissed_review?;
+        Some((
+            review.review_id,
+            Dismissal {
+                by: living(self.actor),
+                was: review.state,
+            },
+        ))
+    }
+}
+
+/// GitHub shows a deleted account as null, or as the user `ghost`.
+fn living(user: Option<User>) -> Option<Account> {
+    user.filter(|user| user.login != "ghost")
+        .map(|user| user.account())
 }
 
 impl From<Remark> for PullReview {
     fn from(remark: Remark) -> Self {
-        // GitHub shows a deleted account as null, or as the user `ghost`.
-        let account = remark
-            .user
-            .filter(|user| user.login != "ghost")
-            .map(|user| user.account());
         Self {
             id: remark.id,
-            account,
+            account: living(remark.user),
+            commit: remark.commit_id,
+            dismissal: None,
             state: remark.state.unwrap_or(ReviewState::Commented),
             body: remark.body.unwrap_or_default(),
         }

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 
 use crate::approval::{
-    Account, Change, Denial, Endorsement, Fault, Objection, Outcome, Proposal, Withdrawal,
+    Account, Change, Denial, Endorsement, Fault, Footprint, Intervention, Objection, Outcome,
+    Proposal, Withdrawal,
 };
 use crate::crypto::Digest;
 use crate::review::{AgentReview, Consultation, TierChanges, prompts_digest};
@@ -32,6 +33,8 @@ pub struct Record {
 pub enum Event {
     /// The log's first record.
     Opened {},
+    /// A service that writes a newer version has taken over the log.
+    Upgraded {},
     /// One attempt to get the models' opinions, with their answers and cost.
     Consulted {
         asked_by: Option<Account>,
@@ -41,12 +44,18 @@ pub enum Event {
     Approved(Box<Endorsement>),
     Rejected(Box<Objection>),
     Withdrawn(Withdrawal),
+    /// Someone other than its author dismissed an objection, which still stands.
+    Dismissed(Intervention),
+    /// A colleague's recorded approval ended an objection.
+    Overruled(Intervention),
     Denied(Denial),
     /// Tier 4 went to the committee, with the evidence pack at this path on the log.
     Referred {
         pack: String,
     },
     Committee(Box<Endorsement>),
+    /// One signature towards letting a bypass's governance files stand for good.
+    Ratified(Box<Endorsement>),
     /// `commit` reached the default branch with these statements behind it.
     Merged {
         commit: String,
@@ -62,6 +71,9 @@ pub enum Event {
         cause: String,
         pushed_by: Option<Account>,
         opened_by: Option<Account>,
+        merged_by: Option<Account>,
+        /// Those who wrote or pushed the governed changes on its branch.
+        contributors: Vec<Account>,
     },
     /// The rules have moved under these agents, whose grace period starts now.
     NeedsReview {
@@ -77,6 +89,7 @@ pub struct Reviewed {
     pub head: String,
     pub author: Option<Account>,
     pub outcome: Outcome,
+    pub footprint: Footprint,
     /// Whether it is complete and free of errors.
     pub signable: bool,
     /// The rules in force, and the built-in ones among them.
@@ -102,6 +115,7 @@ impl Reviewed {
             head,
             author,
             outcome: Outcome::of(proposal),
+            footprint: proposal.footprint(),
             signable,
             rules: proposal.rules.digest(),
             built_in_rules: Edition::LATEST,
@@ -120,6 +134,7 @@ impl Reviewed {
     pub fn content(&self) -> Digest {
         Digest::of_json(&(
             &self.outcome,
+            &self.footprint,
             self.signable,
             self.built_in_rules,
             &self.reviews,

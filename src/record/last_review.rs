@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::Reviewed;
-use crate::approval::{Account, Outcome};
+use crate::approval::{Account, Footprint, Outcome};
 use crate::crypto::Digest;
 use crate::review::{AgentReview, Involvement, Raise, add_raises};
 use crate::rules::{Edition, Finding, Severity};
@@ -18,6 +18,7 @@ pub struct LastReview {
     pub content: Digest,
     pub edition: Edition,
     pub outcome: Outcome,
+    pub footprint: Footprint,
     pub signable: bool,
     pub author: Option<Account>,
     pub agents: BTreeMap<String, ReviewedAgent>,
@@ -49,6 +50,11 @@ impl LastReview {
             content: reviewed.content(),
             edition: reviewed.built_in_rules,
             outcome: reviewed.outcome.clone(),
+            footprint: if reviewed.footprint.0.is_empty() {
+                Footprint::of_bytes(&reviewed.outcome.change)
+            } else {
+                reviewed.footprint.clone()
+            },
             signable: reviewed.signable,
             author: reviewed.author.clone(),
             agents,

@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 
 use super::{Event, Record};
-use crate::approval::{Decision, Signed};
+use crate::approval::{Decision, Intervention, Signed, Withdrawal, WithdrawalCause};
 use crate::rules::Tier;
 use crate::text::count;
 
@@ -15,36 +15,72 @@ fn plain(name: &str) -> String {
         .collect()
 }
 
+fn withdrawn(withdrawal: &Withdrawal, who: &str, what: &str) -> String {
+    let author = plain(&withdrawal.account.login);
+    let thing = match withdrawal.statement {
+        Some(_) => format!("approval of {what}"),
+        None => format!("objection to {what}"),
+    };
+    match withdrawal.cause {
+        WithdrawalCause::Unrecorded => format!("{author}'s {thing} is withdrawn"),
+        WithdrawalCause::LeftTeam => {
+            format!("{author}'s {thing} ends, since they have left the team")
+        }
+        _ if withdrawal.is_authors_own() => format!("{author} withdraws their {thing}"),
+        _ => format!("{who} dismisses {author}'s {thing}"),
+    }
+}
+
 impl Record {
-    /// The people behind the event.
-    pub fn people(&self) -> Vec<&str> {
+    /// The people who did what the record says.
+    pub fn actors(&self) -> Vec<&str> {
         let account = match &self.event {
-            Event::Approved(endorsement) | Event::Committee(endorsement) => {
-                Some(&endorsement.account)
-            }
+            Event::Approved(endorsement)
+            | Event::Committee(endorsement)
+            | Event::Ratified(endorsement) => Some(&endorsement.account),
             Event::Rejected(objection) => Some(&objection.account),
-            Event::Withdrawn(withdrawal) => Some(&withdrawal.account),
+            Event::Withdrawn(Withdrawal { by, .. })
+            | Event::Dismissed(Intervention { by, .. })
+            | Event::Overruled(Intervention { by, .. }) => by.as_ref(),
             Event::Denied(denial) => denial.account.as_ref(),
-            Event::Consulted {
-                asked_by: account, ..
-            }
-            | Event::Unapproved {
-                pushed_by: account, ..
-            } => account.as_ref(),
+            Event::Consulted { asked_by, .. } => asked_by.as_ref(),
+            Event::Unapproved {
+                pushed_by,
+                merged_by,
+                ..
+            } => pushed_by.as_ref().or(merged_by.as_ref()),
             Event::Merged { signers, .. } => return signers.iter().map(String::as_str).collect(),
             _ => None,
         };
         account
+            .iter()
             .map(|account| account.login.as_str())
-            .into_iter()
             .collect()
     }
 
+    /// Those, and then the person whose approval or objection they acted on.
+    pub fn people(&self) -> Vec<&str> {
+        let mut people = self.actors();
+        if let Event::Withdrawn(Withdrawal { account, .. })
+        | Event::Dismissed(Intervention {
+            objector: account, ..
+        })
+        | Event::Overruled(Intervention {
+            objector: account, ..
+        }) = &self.event
+            && !people.contains(&account.login.as_str())
+        {
+            people.push(&account.login);
+        }
+        people
+    }
+
+    /// The signed statement that it holds, if any.
     pub fn signed(&self) -> Option<&Signed> {
         match &self.event {
-            Event::Approved(endorsement) | Event::Committee(endorsement) => {
-                Some(&endorsement.signed)
-            }
+            Event::Approved(endorsement)
+            | Event::Committee(endorsement)
+            | Event::Ratified(endorsement) => Some(&endorsement.signed),
             Event::Rejected(objection) => objection.signed.as_ref(),
             _ => None,
         }
@@ -73,6 +109,7 @@ impl Record {
         }
     }
 
+    /// One line that says who did what.
     pub fn sentence(&self) -> String {
         let what = match self.agents.as_slice() {
             [] => "the registry's settings".to_owned(),
@@ -80,7 +117,7 @@ impl Record {
             [one, other] => format!("{} and {}", plain(one), plain(other)),
             [one, others @ ..] => format!("{} and {} others", plain(one), others.len()),
         };
-        let people: Vec<_> = self.people().into_iter().map(plain).collect();
+        let people: Vec<_> = self.actors().into_iter().map(plain).collect();
         let who = if people.is_empty() {
             "A deleted account".into()
         } else {
@@ -116,10 +153,23 @@ impl Record {
                 )
             }
             Event::Rejected(_) => format!("{who} requests changes to {what}"),
-            Event::Withdrawn(withdrawal) if withdrawal.statement.is_some() => {
-                format!("{who}'s approval of {what} is withdrawn")
-            }
-            Event::Withdrawn(_) => format!("{who}'s objection to {what} is withdrawn"),
+            Event::Withdrawn(withdrawal) => withdrawn(withdrawal, &who, &what),
+            Event::Dismissed(dismissal) => format!(
+                "{who} dismisses {}'s objection to {what}, which still stands",
+                plain(&dismissal.objector.login)
+            ),
+            Event::Overruled(overruled) => format!(
+                "{who} overrules {}'s objection to {what}",
+                plain(&overruled.objector.login)
+            ),
+            Event::Upgraded {} => format!(
+                "Countersign writes version {} records from here on",
+                self.version
+            ),
+            Event::Ratified(ruling) => format!(
+                "{who} ratifies the settings that an unapproved commit changed, for {}",
+                ruling.statement().role.title()
+            ),
             Event::Denied(denial) => {
                 format!(
                     "{who}'s approval of {what} does not count: {}",
@@ -154,6 +204,7 @@ impl Record {
                 .unwrap_or_default()
     }
 
+    /// The commit message.
     pub fn message(&self) -> String {
         let mut trailers = vec![("Event", self.kind().to_owned())];
         trailers.extend(self.agents.iter().map(|agent| ("Agent", plain(agent))));
@@ -167,11 +218,14 @@ impl Record {
             Event::Approved(_)
                 | Event::Rejected(_)
                 | Event::Withdrawn(_)
+                | Event::Dismissed(_)
+                | Event::Overruled(_)
+                | Event::Ratified(_)
                 | Event::Committee(_)
                 | Event::Merged { .. }
         );
-        let deciders = if decided {
-            self.people()
+        let deciders = if decided && !self.actors().is_empty() {
+            self.actors()
         } else {
             vec!["countersign"]
         };

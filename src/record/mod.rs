@@ -2,6 +2,7 @@
 
 mod answers;
 mod event;
+mod held;
 mod history;
 mod json;
 mod last_review;

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Event, LastReview};
 use crate::approval::{
-    Denial, DenialReason, Endorsement, Governance, Objection, Outcome, Withdrawal,
+    Account, Decision, Denial, DenialReason, Endorsement, Governance, Outcome, Withdrawal,
 };
 use crate::crypto::Digest;
 use crate::review::{Raise, add_raises};
@@ -22,9 +22,14 @@ pub struct PullHistory {
     pub review: Option<Arc<LastReview>>,
     /// The approvals that counted when last looked at.
     pub approvals: Vec<Endorsement>,
-    pub objections: Vec<Objection>,
-    /// Every approval ever recorded, by review id, in the form that would withdraw it.
-    pub recorded: BTreeMap<u64, Withdrawal>,
+    /// The signer and the statement of every approval ever recorded, by review id.
+    pub recorded: BTreeMap<u64, (Account, Digest)>,
+    /// The objections that were overruled here, by review id.
+    pub overruled: BTreeSet<u64>,
+    /// Objections from other pull requests that have ended here, and the change that they ended for.
+    pub(super) lifted: BTreeMap<u64, Digest>,
+    /// The objections whose dismissal by someone else is recorded.
+    dismissed: BTreeSet<u64>,
     pub withdrawn: BTreeSet<Digest>,
     pub pack: Option<String>,
     /// The committee's latest outcome.
@@ -46,24 +51,18 @@ impl PullHistory {
             Event::Approved(approval) => {
                 !self.approvals.contains(approval) && !self.withdrawn.contains(&approval.id())
             }
-            Event::Rejected(objection) => self
-                .objections
-                .iter()
-                .all(|known| known.review != objection.review),
+            Event::Dismissed(dismissal) => !self.dismissed.contains(&dismissal.review),
             Event::Withdrawn(Withdrawal {
                 statement: Some(id),
                 review,
                 ..
             }) => !self.withdrawn.contains(id) && (has_room || self.recorded.contains_key(review)),
-            Event::Withdrawn(withdrawal) => self
-                .objections
-                .iter()
-                .any(|known| known.review == withdrawal.review),
-            // The end of a standing approval is always recorded.
+            // The end of a standing approval or exception is always recorded.
             Event::Denied(denial) => {
                 self.approvals
                     .iter()
                     .any(|approval| approval.review == denial.review)
+                    || self.exception_in(denial.review).is_some()
                     || has_room && !self.denials.contains(denial)
             }
             Event::Referred { pack } => self.pack.as_ref() != Some(pack),
@@ -83,30 +82,44 @@ impl PullHistory {
             Event::Approved(approval) if !self.withdrawn.contains(&approval.id()) => {
                 self.approvals.retain(|known| known.id() != approval.id());
                 self.approvals.push(Endorsement::clone(approval));
-                let withdrawal = Withdrawal {
-                    review: approval.review,
-                    account: approval.account.clone(),
-                    statement: Some(approval.id()),
-                };
-                self.recorded.insert(approval.review, withdrawal);
+                self.recorded
+                    .insert(approval.review, (approval.account.clone(), approval.id()));
             }
-            Event::Rejected(objection) => self.objections.push(Objection::clone(objection)),
+            Event::Dismissed(dismissal) => _ = self.dismissed.insert(dismissal.review),
+            Event::Overruled(overruled) => _ = self.overruled.insert(overruled.review),
             Event::Withdrawn(withdrawal) => {
                 self.withdrawn.extend(withdrawal.statement);
                 self.approvals
                     .retain(|approval| Some(approval.id()) != withdrawal.statement);
-                self.objections
-                    .retain(|objection| objection.review != withdrawal.review);
             }
             Event::Denied(denial) => {
                 self.approvals
                     .retain(|approval| approval.review != denial.review);
+                if self.exception_in(denial.review).is_some() {
+                    self.committee = None;
+                }
                 self.denials.push(denial.clone());
             }
             Event::Referred { pack } => self.pack = Some(pack.clone()),
-            Event::Committee(ruling) => self.committee = Some(Endorsement::clone(ruling)),
+            Event::Committee(ruling) => {
+                // An old exception that counts again must not displace a later refusal.
+                let is_overtaken = self.committee.as_ref().is_some_and(|last| {
+                    last.statement().decision == Decision::Reject
+                        && last.statement().time > ruling.statement().time
+                });
+                if !is_overtaken {
+                    self.committee = Some(Endorsement::clone(ruling));
+                }
+            }
             _ => {}
         }
+    }
+
+    /// The committee's standing exception, if that is what this review carried.
+    pub(super) fn exception_in(&self, review: u64) -> Option<&Endorsement> {
+        let ruling = self.committee.as_ref()?;
+        (ruling.review == review && ruling.statement().decision != Decision::Reject)
+            .then_some(ruling)
     }
 
     /// The recorded approvals that hold for `outcome` under `governance`, and why the first that

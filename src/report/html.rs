@@ -10,8 +10,8 @@ use strum::VariantArray;
 use super::escape::line;
 use super::{AgentEntry, Inventory, notes};
 use crate::rules::{Category, Severity, Tier};
-use crate::standing::AgentState;
-use crate::text::count;
+use crate::standing::{AgentState, BypassState};
+use crate::text::{count, listed};
 
 const EXPIRES_SOON: SignedDuration = SignedDuration::from_hours(60 * 24);
 /// The heat map is cut into tables that a browser lays out only when they come into view.
@@ -69,7 +69,7 @@ fn heading(inventory: &Inventory) -> Markup {
         nav { a href="#review" { "Needs review" } a href="#exceptions" { "Exceptions" } a href="#expiring" { "About to expire" } a href="#spend" { "Model spend" } a href="#heat" { "Heat map" } a href="#agents" { "Agents" } }
         div.verdict.failed[!failures.is_empty()].warned[failures.is_empty() && due > 0] {
             @if failures.is_empty() {
-                b { "Verified." } " Every governed change has its signatures, or the committee's exception."
+                b { "Verified." } " Every governed change has its signatures, or a ruling."
                 @if due > 0 { " But a review is due for " a href="#review" { (count(due, "agent")) } "." }
             } @else {
                 b { "Verification found " (count(failures.len(), "failure")) "." }
@@ -203,16 +203,19 @@ fn exceptions(inventory: &Inventory) -> Markup {
         h2 #exceptions { "Exceptions and unapproved changes" }
         @if inventory.bypasses.is_empty() { p.quiet { "No change went round the gate." } } @else {
             table {
-                thead { tr { th { "Commit" } th { "Agents" } th { "Not approved because" } th { "The committee's exception" } } }
+                thead { tr { th { "Commit" } th { "Agents" } th { "Not approved because" } th { "What covers it" } th { "Not covered" } } }
                 @for bypass in &inventory.bypasses {
                     tr {
                         td { code { (format!("{:.12}", bypass.commit)) } }
                         td { (bypass.agents.join(", ")) }
                         td { (line(&bypass.cause)) }
-                        @match &bypass.exception {
-                            Some(granted) => td { "Until " (date(granted.expires)) ", by " (granted.signer.login) ": " (line(&granted.signer.reason)) " " i { (line(&granted.conditions)) } },
-                            None => td.unapproved { "None" },
+                        td.unapproved[bypass.state.is_failure()] {
+                            @if let Some(granted) = &bypass.exception { "An exception until " (date(granted.expires)) ", by " (granted.signer.login) ": " (line(&granted.signer.reason)) " " i { (line(&granted.conditions)) } " " }
+                            @for signer in &bypass.ratified_by { "Ratified by " (signer.login) ": " (line(&signer.reason)) " " }
+                            @if let Some(signer) = &bypass.refused_by { "Refused by " (signer.login) ": " (line(&signer.reason)) " " }
+                            @if bypass.state == BypassState::Unexcused { @if bypass.not_covered.is_empty() { "Nothing" } @else { "Nothing covers " (line(&listed(&bypass.not_covered))) "." } }
                         }
+                        td { (listed(&bypass.uncovered)) }
                     }
                 }
             }
@@ -312,6 +315,7 @@ fn agent_history(agent: &AgentEntry) -> Markup {
             h3 { (status.name) ": " (notes::tier_name(status.tier)) ", " span class=(status.state) { (status.state) } }
             p.quiet { (line(&status.owner)) " · " code { (line(&status.path)) } @if let Some(expires) = status.expires { " · until " (date(expires)) } " " (line(&status.detail)) }
             @if let Some(review) = &status.needs_review { p { (line(&review.to_string())) } }
+            @for days in &agent.lapses { p.expired { "Its approval had run out " (days) "." } }
             @for signer in &status.signers { p { "Signed by " b { (signer.login) } " for " (signer.role.title()) " on " (date(signer.time)) ". " (line(&signer.reason)) } }
             @for risk in agent.risks.iter().filter(|risk| risk.severity >= Severity::High) {
                 p { span class=(risk.severity) { " " (risk.category) " " (risk.severity) " " } " "

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 
 use crate::rules::{Acceptance, Category, Severity, Tier};
-use crate::standing::{AgentStatus, BypassStatus};
+use crate::standing::{AgentStatus, BypassStatus, Days};
 
 /// A finding of an agent's present version.
 pub struct Risk {
@@ -20,6 +20,8 @@ pub struct Risk {
 pub struct AgentEntry {
     pub status: AgentStatus,
     pub risks: Vec<Risk>,
+    /// The days between the end of an approval and its renewal.
+    pub lapses: Vec<Days>,
     /// The log's sentences about it, oldest first.
     pub history: Vec<(Timestamp, String)>,
 }

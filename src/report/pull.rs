@@ -1,7 +1,9 @@
 //! Where a pull request stands, and who must do what next.
 
 use super::escape::code;
-use crate::approval::{Decision, GateState, Models, Outcome, Proposal, Requirement, Tally};
+use crate::approval::{
+    Distrust, GateState, Models, Objections, Outcome, Proposal, Requirement, Tally,
+};
 use crate::review::AgentReview;
 use crate::rules::Tier;
 use crate::text::listed;
@@ -12,6 +14,7 @@ pub struct PullView<'a> {
     pub proposal: &'a Proposal,
     pub outcome: &'a Outcome,
     pub tally: &'a Tally,
+    pub objections: &'a Objections,
     pub state: &'a GateState,
     /// Ways in which GitHub is not enforcing the gate.
     pub unenforced: &'a [String],
@@ -53,7 +56,11 @@ impl PullView<'_> {
                     .into()
             }
             GateState::Faulty => "Blocked: the change has errors".into(),
+            GateState::Untrusted(_) => {
+                "Blocked: the registry's settings were changed without approval".into()
+            }
             GateState::TierFour => "Tier 4: cannot merge".into(),
+            GateState::Refused => format!("{tier}: refused by the review committee"),
             GateState::Unowned => format!("{tier}: no team answers for a changed path"),
             GateState::Draft => format!("{tier} by the rules: waiting until the draft is ready"),
             GateState::Models(Models::Running) => {
@@ -95,21 +102,41 @@ impl PullView<'_> {
             GateState::Draft => "the author marks it ready for review, which brings in the models and the approvers.".into(),
             GateState::Models(models) => models_step(*models).into(),
             GateState::UnknownPushers => "someone who will not sign pushes this change to a branch of the registry itself, and opens it from there.".into(),
-            GateState::Objected => "the author answers the request for changes. It stands until the same person approves, or it is dismissed.".into(),
+            GateState::Objected => self.objection_step(),
+            GateState::Untrusted(distrust) => ways_out(distrust),
+            GateState::Refused => format!("the author proposes something else, or the committee lifts its refusal with `countersign committee {} --expires DATE`.", self.number),
             GateState::Behind => "the author presses **Update branch**. Signatures stay valid if the change and its review stay the same.".into(),
             GateState::AwaitingSignatures => self.signing_step(),
         };
         format!("**Next:** {step}")
     }
 
+    fn objection_step(&self) -> String {
+        let objector = self
+            .objections
+            .standing
+            .first()
+            .map(|objection| objection.account.login.as_str());
+        let overrule = format!(
+            "countersign approve {} --overrule {}",
+            self.number,
+            objector.unwrap_or("LOGIN")
+        );
+        format!(
+            "the author answers the request for changes. It stands until the same person approves, or a colleague in their role signs {}. Anyone else's dismissal ends nothing.",
+            code(&overrule)
+        )
+    }
+
     fn committee_step(&self) -> String {
-        if self
-            .tally
-            .committee
-            .last()
-            .is_some_and(|ruling| ruling.statement().decision != Decision::Reject)
-        {
-            return "an administrator merges by bypassing the ruleset, under the committee's exception. The check stays red.".into();
+        if self.tally.has_exception() && !self.tally.approvals.open.is_empty() {
+            return format!(
+                "the committee's exception covers only the Tier 4 agents. For the rest, {}",
+                self.signing_step()
+            );
+        }
+        if self.tally.has_exception() {
+            return "an administrator who did not sign the exception merges by bypassing the ruleset. The check stays red.".into();
         }
         let pack = match &self.pack_url {
             Some(url) => format!("The [evidence pack]({url})"),
@@ -160,6 +187,24 @@ impl PullView<'_> {
             self.number
         )
     }
+}
+
+fn ways_out(distrust: &Distrust) -> String {
+    let commits = listed(
+        distrust
+            .commits
+            .iter()
+            .take(5)
+            .map(|commit| format!("{commit:.12}")),
+    );
+    let paths = listed(distrust.paths.iter().take(5).map(|path| code(path)));
+    let first = distrust.commits.first().map_or("", String::as_str);
+    format!(
+        "{paths} changed without approval in {commits}, and no governed change can merge while that stands. Any one of these ends it, signed with the keys from before:\n\
+- a pull request that restores the trusted bytes, such as `git revert {first:.12}`;\n\
+- the committee's exception, until it ends: `countersign committee --commit {first:.12} --expires DATE`;\n\
+- ratification for good, by the committee or by AppSec and then Model Risk: `countersign committee --commit {first:.12} --ratify`."
+    )
 }
 
 fn models_step(models: Models) -> &'static str {

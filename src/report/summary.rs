@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use super::escape::{code, prose};
 use super::markdown::{self, Blocks};
 use super::{PullView, Report, model_notes, notes};
-use crate::approval::{Decision, DenialReason, Endorsement, Role, is_profile, raise_by};
+use crate::approval::{Decision, DenialReason, Endorsement, Target, is_profile, raise_by};
 use crate::review::AgentReview;
 use crate::text::{count, listed};
 
@@ -109,11 +109,34 @@ fn signatures(view: &PullView) -> Vec<String> {
         .chain(&tally.committee)
         .map(|each| signature(view, each))
         .collect();
-    for objection in &tally.objections {
+    if let Some(refusal) = &tally.refusal
+        && !tally.committee.contains(refusal)
+    {
+        let place = match &refusal.statement().target {
+            Target::PullRequest { number, .. } => format!("#{number}"),
+            Target::Commit(commit) => format!("commit {}", code(&format!("{commit:.12}"))),
+        };
         rows.push(format!(
-            "{} requests changes{}",
-            code(&objection.account.login),
-            because(&objection.reason)
+            "{} refused this change for the review committee, in {place}{}",
+            code(&refusal.account.login),
+            because(&refusal.statement().reason)
+        ));
+    }
+    for objection in &view.objections.standing {
+        let mut row = format!("{} requests changes", code(&objection.account.login));
+        if objection.pull_request != view.number {
+            row += &format!(" to the same change in #{}", objection.pull_request);
+        }
+        rows.push(row + &because(&objection.reason));
+    }
+    for dismissal in &view.objections.dismissed {
+        let by = dismissal
+            .by
+            .as_ref()
+            .map_or("A deleted account".into(), |by| code(&by.login));
+        rows.push(format!(
+            "{by} dismissed the request by {}, which does not end it.",
+            code(&dismissal.objector.login)
         ));
     }
     for denial in tally.denials.iter().rev() {
@@ -127,8 +150,14 @@ fn signatures(view: &PullView) -> Vec<String> {
     }
     for withdrawal in &tally.withdrawals {
         if !has_signed(&withdrawal.account.login) {
+            let how = match &withdrawal.by {
+                Some(by) if !withdrawal.is_authors_own() => {
+                    format!("dismissed by {}", code(&by.login))
+                }
+                _ => "withdrawn".into(),
+            };
             rows.push(format!(
-                "The approval by {} was withdrawn.",
+                "The approval by {} was {how}.",
                 code(&withdrawal.account.login)
             ));
         }
@@ -141,7 +170,7 @@ fn signature(view: &PullView, endorsement: &Endorsement) -> String {
     let statement = endorsement.statement();
     let verb = match &statement.decision {
         Decision::Exception { expires, .. } => format!("granted an exception until {expires}"),
-        _ if statement.role == Role::Committee => "refused an exception".into(),
+        Decision::Reject => "refused an exception".into(),
         _ => "signed".into(),
     };
     let mut row = format!(
@@ -158,6 +187,18 @@ fn signature(view: &PullView, endorsement: &Endorsement) -> String {
         row += &format!(
             ", to lower {}",
             listed(statement.lowers.iter().take(10).map(|name| code(name)))
+        );
+    }
+    if !statement.overrules.is_empty() {
+        row += &format!(
+            ", overruling {}",
+            listed(
+                statement
+                    .overrules
+                    .iter()
+                    .take(10)
+                    .map(|named| code(&named.login))
+            )
         );
     }
     row + &because(&statement.reason)

@@ -98,6 +98,8 @@ pub(super) fn capabilities_digest(profile: &Profile) -> Digest {
 #[derive(PartialEq)]
 pub struct Field {
     pub value: String,
+    /// Its items, if it is a list.
+    pub items: BTreeSet<String>,
     pub is_prose: bool,
 }
 
@@ -119,7 +121,7 @@ pub fn named_fields(
             .as_str()
             .map_or_else(|| value.to_string(), str::to_owned)
     };
-    let list = |items: BTreeSet<String>| format!("[{}]", listed(items));
+    let list = |items: &BTreeSet<String>| format!("[{}]", listed(items));
     let mut fields = BTreeMap::new();
     for (pointer, value) in profile.fields() {
         let steps: Vec<_> = pointer.split('/').skip(1).collect();
@@ -139,24 +141,32 @@ pub fn named_fields(
             },
             _ => steps.join("."),
         };
-        let value = match value.as_array() {
-            Some(items) => list(items.iter().map(text).collect()),
-            None => text(&value),
+        let items = value.as_array().into_iter().flatten().map(text).collect();
+        let value = if value.is_array() {
+            list(&items)
+        } else {
+            text(&value)
         };
         let is_prose = is_prose(&pointer) && !pointer.ends_with("/limit") && pointer != "/owner";
-        fields.insert(name, Field { value, is_prose });
+        fields.insert(
+            name,
+            Field {
+                value,
+                items,
+                is_prose,
+            },
+        );
     }
-    let delegates = list(
-        profile
-            .delegates_to
-            .iter()
-            .map(|delegate| delegate.agent.clone())
-            .collect(),
-    );
+    let delegates = profile
+        .delegates_to
+        .iter()
+        .map(|delegate| delegate.agent.clone())
+        .collect();
     fields.insert(
         "delegates_to".into(),
         Field {
-            value: delegates,
+            value: list(&delegates),
+            items: delegates,
             is_prose: false,
         },
     );

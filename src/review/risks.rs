@@ -34,6 +34,7 @@ pub enum Concern {
         is_built_in: bool,
     },
     CannotBeJudged,
+    NotReadByModels,
 }
 
 impl From<&Prior> for Known {
@@ -97,6 +98,7 @@ impl std::fmt::Display for Concern {
                 let (category, rule) = identity.split_once(':').unwrap_or_default();
                 write!(out, "Nobody has accepted its {severity} {category} alarm from `{rule}`: {reason}")
             }
+            Self::NotReadByModels => out.write_str("The policy requires the models' review, which it has not had."),
             Self::CannotBeJudged => out.write_str("The rules cannot judge it: one fails on it, or a delegate's profile does not load."),
         }
     }

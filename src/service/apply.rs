@@ -8,11 +8,15 @@ use tokio::time::Instant;
 use super::RepoService;
 use super::notices::Notice;
 use super::plan::Action;
+use super::queue::Job;
 use crate::github::{Pull, Repository, status_of};
 use crate::report::Comment;
 
 /// Facts that waited longer than this, behind a rate limit, are read again before a green check.
 const STALE: Duration = Duration::from_secs(45);
+
+const OVERRULED: &str =
+    "A colleague has overruled this, with a signed statement that the decision log holds.";
 
 /// Runs the actions that were planned from facts `gathered` at that moment. `false` if something
 /// has happened since, and the pull request must be read again.
@@ -29,6 +33,11 @@ pub(super) async fn apply(
             Action::WaitForModels(content) => repo.models.wait_for(content, number),
             Action::Block(check) => repo.checks.publish(head, Some(number), &check).await?,
             Action::Record(drafts) => repo.recorder.append(drafts).await?,
+            Action::Wake(numbers) => {
+                for other in numbers {
+                    repo.ask_for(Job::Pull(other));
+                }
+            }
             Action::Pass(check) => {
                 ensure!(
                     gathered.elapsed() < STALE || repo.checks.is_green(head).await?,
@@ -54,6 +63,7 @@ pub(super) async fn announce(repo: &RepoService, pull: &Pull, notices: Vec<Notic
         match notice {
             Notice::Post(comment) => post(api, pull, &comment).await?,
             Notice::Edit { review, body } => api.edit_review(pull.number, review, &body).await?,
+            Notice::Dismiss(review) => api.dismiss_review(pull.number, review, OVERRULED).await?,
             Notice::Label(label) => api.add_label(pull.number, label).await?,
             Notice::RequestTeams { occasion, .. } if repo.done.has(&occasion) => {}
             Notice::RequestTeams { slugs, occasion } => {

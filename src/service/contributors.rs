@@ -4,6 +4,7 @@
 use std::collections::BTreeSet;
 
 use anyhow::{Result, ensure};
+use itertools::Itertools;
 
 use super::github_link::GitHubLink;
 use super::mirror::View;
@@ -30,6 +31,10 @@ pub(super) async fn involved(
     let Some(work) = BranchWork::read(github, pull).await? else {
         return Ok(None);
     };
+    ensure!(
+        work.commits.len() < MOST_COMMITS && work.pushes.len() < MOST_PUSH_PAGES * 100,
+        "the branch is past the limit of 249 commits or 999 pushes; open the change from a fresh branch"
+    );
     let opener = pull.user.as_ref().map(|user| user.id);
     let signed = reviews
         .iter()
@@ -51,6 +56,30 @@ pub(super) async fn involved(
     }))
 }
 
+/// Everyone who wrote or pushed the governed changes of `pull`, which was merged onto `base`.
+pub(super) async fn all_contributors(
+    github: &GitHubLink,
+    repo: &Repo,
+    base: Oid,
+    pull: &Pull,
+) -> Result<Vec<Account>> {
+    let Some(work) = BranchWork::read(github, pull).await? else {
+        return Ok(Vec::new());
+    };
+    let pushers = work.pushes.iter().map(|push| &push.actor);
+    let writers = work
+        .commits
+        .iter()
+        .flat_map(|commit| [&commit.author, &commit.committer]);
+    let everyone = pushers.chain(writers).flatten().map(User::account);
+    let mut people: Vec<_> = everyone.unique_by(|account| account.id).collect();
+    // A branch that cannot be read must not hold up the record, so then all of them count.
+    if let Ok(contributors) = work.contributors(github, repo, base, people.clone()).await {
+        people.retain(|person| contributors.contains(&person.id));
+    }
+    Ok(people)
+}
+
 /// A branch's commits and pushes, as GitHub lists them.
 struct BranchWork {
     commits: Vec<Commit>,
@@ -70,10 +99,7 @@ impl BranchWork {
         let Some(pushes) = pushes else {
             return Ok(None);
         };
-        ensure!(
-            commits.len() < MOST_COMMITS && pushes.len() < MOST_PUSH_PAGES * 100,
-            "the branch is past the limit of 249 commits or 999 pushes; open the change from a fresh branch"
-        );
+
         Ok(Some(Self { commits, pushes }))
     }
 

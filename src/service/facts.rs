@@ -1,12 +1,14 @@
 //! All that bears on one pull request at one moment.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
 
-use crate::approval::{Account, Governance, Involved, ModelUse, Proposal, PullReview, Teams};
+use crate::approval::{
+    Account, Footprint, Governance, Holds, Involved, Proposal, PullReview, Teams,
+};
 use crate::crypto::Digest;
 use crate::github::Pull;
 use crate::rules::ProfileIndex;
@@ -28,6 +30,13 @@ pub(super) struct Facts {
 
     pub pull: Pull,
     pub proposal: Proposal,
+    pub footprint: Footprint,
+    /// What the log holds against the change.
+    pub holds: Holds,
+    /// The reviews of the other pull requests on which those objections were made.
+    pub reviews_elsewhere: BTreeMap<u64, Vec<PullReview>>,
+    /// The numbers of all open pull requests.
+    pub open: Vec<u64>,
     pub contains_base: bool,
     pub overlaps_base: bool,
     /// Every open pull request with this head, if there are several.
@@ -59,8 +68,5 @@ pub(super) struct ModelFacts {
 
 /// Whether the policy asks for the models' opinion of anything in `proposal`.
 pub(super) fn needs_models(governance: &Governance, proposal: &Proposal) -> bool {
-    let are_required = governance
-        .policy()
-        .is_ok_and(|policy| policy.models == ModelUse::Required);
-    are_required && proposal.reviews().any(|review| review.is_proposed())
+    governance.requires_models() && proposal.reviews().any(|review| review.is_proposed())
 }

@@ -1,6 +1,6 @@
 //! Reads a pull request's present state. Nothing here writes anything, or calls a model.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
@@ -11,17 +11,19 @@ use super::contributors::{MOST_FETCHED, involved};
 use super::facts::{Facts, ModelFacts, needs_models};
 use super::mirror::View;
 use crate::approval::{
-    Governance, Involved, ModelUse, Outcome, Proposal, PullReview, ReviewState, Role, Signed,
+    Governance, Holds, Involved, Outcome, Proposal, PullReview, ReviewState, Role, Signed,
     Snapshot, Team, Terms, lockout_faults,
 };
 use crate::crypto::Digest;
-use crate::github::Pull;
+use crate::github::{Pull, Repository};
 use crate::registry::{self, BranchChange};
 use crate::standing::PullMemory;
 use crate::text::listed;
 
 /// How much longer the wait after a model's failure is than after GitHub's.
 const MODEL_PATIENCE: u32 = 30;
+/// Objections on any more pull requests than this are taken to stand.
+const MOST_OTHER_PULLS: usize = 20;
 
 /// The facts about `pull`, one of those that are `open`. `running` was read before `view` was.
 pub(super) async fn gather(
@@ -34,7 +36,8 @@ pub(super) async fn gather(
     let connected = repo.github.connect().await?;
     let api = &connected.repository;
     let registry = view.state.registry().clone();
-    let governance = registry.branch_governance().clone();
+    let now = Timestamp::now();
+    let governance = registry.governance_at(now);
     if let Err(faults) = governance.policy() {
         bail!(
             "the policy on the default branch cannot be read: {}",
@@ -48,8 +51,20 @@ pub(super) async fn gather(
         repo.enforcement.warnings(),
     )?;
     let requested_by = repo.models.requested_by(&pull.head.sha);
-    let wanted_teams = teams_to_read(&proposal, &governance, &reviews, requested_by.is_some());
-    let (teams, involved, author_can_write) = tokio::try_join!(
+    let is_unexplained =
+        |review: &PullReview| review.state == ReviewState::Dismissed && review.dismissal.is_none();
+    ensure!(
+        branch.files.is_empty() || !reviews.iter().any(is_unexplained),
+        "GitHub does not say yet who dismissed a review"
+    );
+    let footprint = proposal.footprint();
+    let holds = registry
+        .history
+        .holds_on(pull.number, &proposal.change, || footprint.clone());
+    let others_matter = requested_by.is_some() || !holds.objections.is_empty();
+    let wanted_teams = teams_to_read(&proposal, &governance, &reviews, others_matter);
+    let (reviews_elsewhere, teams, involved, author_can_write) = tokio::try_join!(
+        reviews_elsewhere(api, pull.number, &holds),
         api.teams(wanted_teams),
         async {
             if branch.files.is_empty() {
@@ -70,7 +85,7 @@ pub(super) async fn gather(
         .collect();
     let queue = &repo.shared.queue;
     Ok(Facts {
-        now: Timestamp::now(),
+        now,
         repository: repo.name.clone(),
         html_url: connected.info.html_url.clone(),
         bot: connected.bot.clone(),
@@ -80,6 +95,10 @@ pub(super) async fn gather(
         governance,
         pull: pull.clone(),
         proposal,
+        footprint,
+        holds,
+        reviews_elsewhere,
+        open: open.iter().map(|other| other.number).collect(),
         contains_base: branch.contains_base,
         overlaps_base: branch.overlaps_base,
         sharing_head: if sharing.len() > 1 {
@@ -128,9 +147,7 @@ async fn review_change(
     let at = view.clone();
     let review = view.repo.blocking(move |git| {
         let branch = registry::proposed(git, at.state.head(), head)?;
-        let models_required = governance
-            .policy()
-            .is_ok_and(|policy| policy.models == ModelUse::Required);
+        let models_required = governance.requires_models();
         let registry = at.state.registry();
         let base = Snapshot {
             profiles: at.state.profiles(git)?,
@@ -151,6 +168,27 @@ async fn review_change(
     review.await
 }
 
+/// The reviews of the other pull requests whose objections follow this change, to see if they stand.
+async fn reviews_elsewhere(
+    api: &Repository,
+    number: u64,
+    holds: &Holds,
+) -> Result<BTreeMap<u64, Vec<PullReview>>> {
+    let mut others: BTreeSet<_> = holds
+        .objections
+        .iter()
+        .map(|objection| objection.pull_request)
+        .collect();
+    others.remove(&number);
+    let mut reviews = BTreeMap::new();
+    for other in others.into_iter().take(MOST_OTHER_PULLS) {
+        if let Some(pull) = api.pull(other).await? {
+            reviews.insert(other, api.reviews(&pull).await?);
+        }
+    }
+    Ok(reviews)
+}
+
 async fn author_can_write(repo: &RepoService, pull: &Pull) -> Result<bool> {
     match &pull.user {
         // An App can open a pull request from a branch of the registry only if it can write to it.
@@ -168,7 +206,7 @@ fn teams_to_read(
     proposal: &Proposal,
     governance: &Governance,
     reviews: &[PullReview],
-    models_were_requested: bool,
+    others_matter: bool,
 ) -> BTreeSet<Team> {
     let mut teams = BTreeSet::new();
     // A signer or a model may raise any path to Tier 3.
@@ -177,10 +215,10 @@ fn teams_to_read(
         teams.extend(governance.teams_for(Role::ModelRisk, path));
     }
     let is_committees = |review: &PullReview| matches!(Signed::find(&review.body), Some(Ok(signed)) if signed.statement().role == Role::Committee);
-    let anyone_speaks = reviews
-        .iter()
-        .any(|review| review.state == ReviewState::ChangesRequested || is_committees(review));
-    if anyone_speaks || models_were_requested {
+    let anyone_speaks = reviews.iter().any(|review| {
+        review.submitted_as() == ReviewState::ChangesRequested || is_committees(review)
+    });
+    if anyone_speaks || others_matter {
         teams.extend(governance.teams_of(Role::ALL));
     }
     if let Some(proposed) = &proposal.proposed {

@@ -11,8 +11,9 @@ use super::queue::{Job, Next, rate_limit};
 use super::reconcile::reconcile;
 use super::rulings::record_rulings;
 use super::{RepoService, Shared, doctor};
+use crate::approval::governs;
 use crate::github::Pull;
-use crate::record::Record;
+use crate::record::{Event, Record};
 use crate::report::Check;
 use crate::standing::flags_due;
 
@@ -120,11 +121,34 @@ async fn follow_branches(repo: &RepoService) -> Result<()> {
     let synced = repo.mirror.sync().await;
     ask_for_green_pulls(repo);
     synced?;
+    let unrecorded = repo.mirror.latest()?.state.unrecorded().clone();
     record_merges(repo).await?;
+    record_upgrade(repo).await?;
+    // Governance that comes or goes by a bypass changes what every pull request waits for.
+    let mut files = unrecorded.iter().flat_map(|commit| &commit.files);
+    if files.any(|file| governs(&file.path)) {
+        repo.ask_for(Job::EveryPull);
+    }
     // A ruling that cannot be read now must not put off the start of a grace period.
     let rulings = record_rulings(repo).await;
     record_flags(repo).await?;
     rulings
+}
+
+/// Marks where version 2's requirements begin, even if there is nothing else to write.
+async fn record_upgrade(repo: &RepoService) -> Result<()> {
+    let _one_at_a_time = repo.recording_merges.lock().await;
+    let state = &repo.mirror.latest()?.state;
+    if state.registry().is_version_two() {
+        return Ok(());
+    }
+    let record = Record::new(
+        &repo.name,
+        state.head().to_string(),
+        Timestamp::now(),
+        Event::Upgraded {},
+    );
+    repo.recorder.append(vec![record.into()]).await
 }
 
 /// Records which agents the rules have moved under, and which they no longer bear on.

@@ -3,7 +3,10 @@
 use std::collections::BTreeSet;
 
 use super::facts::Facts;
-use crate::approval::{Circumstances, GateState, Models, Outcome, ReviewInputs, Tally, decide};
+use crate::approval::{
+    Circumstances, GateState, Models, ObjectionInputs, Objections, Outcome, ReviewInputs, Tally,
+    decide,
+};
 use crate::log::LOG_BRANCH;
 use crate::record::PullHistory;
 use crate::report::{PullView, pack_path};
@@ -14,6 +17,7 @@ pub(super) struct Judgement<'a> {
     pub models: Models,
     pub outcome: Outcome,
     pub tally: Tally,
+    pub objections: Objections,
     pub state: GateState,
 }
 
@@ -27,6 +31,11 @@ impl<'a> Judgement<'a> {
             .history
             .pull(facts.pull.number)
             .unwrap_or(&nothing_known);
+        let reviews = if outcome.change.0.is_empty() {
+            &[]
+        } else {
+            facts.reviews.as_slice()
+        };
         let inputs = ReviewInputs {
             repository: &facts.repository,
             number: facts.pull.number,
@@ -35,19 +44,27 @@ impl<'a> Judgement<'a> {
             signable: facts.proposal.is_sound()
                 && models == Models::Done
                 && facts.involved.is_some(),
-            reviews: if outcome.change.0.is_empty() {
-                &[]
-            } else {
-                &facts.reviews
-            },
+            reviews,
             teams: &facts.teams,
             involved: &facts.involved.clone().unwrap_or_default(),
             recorded: &known.recorded,
             withdrawn: &known.withdrawn,
-            objections: &known.objections,
+            holds: &facts.holds,
             now: facts.now,
         };
         let tally = inputs.tally();
+        let objections = ObjectionInputs {
+            number: facts.pull.number,
+            head: &facts.pull.head.sha,
+            footprint: &facts.footprint,
+            reviews,
+            elsewhere: &facts.reviews_elsewhere,
+            recorded: &facts.holds.objections,
+            overruled: &known.overruled,
+            governance: &facts.governance,
+            teams: &facts.teams,
+        };
+        let objections = objections.read(&tally.approvals.counted);
         let circumstances = Circumstances {
             sharing_head: facts.sharing_head.clone(),
             draft: facts.pull.draft,
@@ -55,13 +72,15 @@ impl<'a> Judgement<'a> {
             overlaps_base: facts.overlaps_base,
             pushers_known: facts.involved.is_some(),
             models,
+            distrust: facts.registry.distrust(facts.now, &facts.proposal.files),
         };
-        let state = decide(&facts.proposal, &tally, &circumstances);
+        let state = decide(&facts.proposal, &tally, &objections, &circumstances);
         Self {
             facts,
             models,
             outcome,
             tally,
+            objections,
             state,
         }
     }
@@ -128,6 +147,7 @@ impl<'a> Judgement<'a> {
             proposal: &facts.proposal,
             outcome: &self.outcome,
             tally: &self.tally,
+            objections: &self.objections,
             state: &self.state,
             unenforced: &facts.unenforced,
             raised_callers: self.raised_callers(),

@@ -1,12 +1,17 @@
 //! Records each governed commit on the default branch as merged or unapproved. It needs no
 //! webhook, so it also covers outages and direct pushes.
 
+use std::collections::BTreeMap;
+
 use anyhow::Result;
 use jiff::Timestamp;
 
 use super::RepoService;
+use super::contributors::all_contributors;
 use super::github_link::GitHubLink;
-use crate::approval::{Account, Change, Objection, ReviewState, Role, Withdrawal};
+use super::mirror::View;
+use super::pending_records::objection_records;
+use crate::approval::{Account, Change, ObjectionInputs, ReviewState, Role, Withdrawal};
 use crate::git::Mainline;
 use crate::github::Pull;
 use crate::log::Draft;
@@ -31,7 +36,6 @@ pub(super) async fn record_merges(repo: &RepoService) -> Result<()> {
     for commit in view.state.unrecorded() {
         let pull = pull_behind(repo, replay.registry(), commit).await?;
         let number = pull.as_ref().map(|pull| pull.number);
-        let last_words = last_words(&repo.github, replay.registry(), pull.as_ref()).await?;
         let subject = Record {
             pull_request: number,
             ..Record::new(
@@ -41,14 +45,14 @@ pub(super) async fn record_merges(repo: &RepoService) -> Result<()> {
                 Event::Opened {},
             )
         };
-        let mut records = replay
-            .registry()
-            .history
-            .news_among(last_words.into_iter().map(|event| subject.with(event)));
+        let last_words =
+            last_words(&repo.github, replay.registry(), pull.as_ref(), &subject).await?;
+        let mut records = replay.registry().history.news_among(last_words);
         for record in &records {
             replay.note("", record);
         }
-        let verdict = tokio::task::block_in_place(|| replay.judge(commit, number, &profiles));
+        let verdict =
+            tokio::task::block_in_place(|| replay.judge(commit, number, &profiles, subject.time));
         let event = match &verdict.approvals {
             Ok(approvals) => Event::Merged {
                 commit: commit.id.clone(),
@@ -63,13 +67,7 @@ pub(super) async fn record_merges(repo: &RepoService) -> Result<()> {
                     .map(|approval| approval.account.login.clone())
                     .collect(),
             },
-            Err(cause) => Event::Unapproved {
-                commit: commit.id.clone(),
-                change: verdict.outcome.change.clone(),
-                cause: cause.clone(),
-                pushed_by: pusher_of(&repo.github, &view.state.line, &commit.id).await?,
-                opened_by: pull.and_then(|pull| pull.user).map(|user| user.account()),
-            },
+            Err(cause) => unapproved(&repo.github, &view, commit, cause, pull).await?,
         };
         let merge = subject.with(event);
         tokio::task::block_in_place(|| replay.land(commit, Some(&merge), &mut profiles));
@@ -82,6 +80,35 @@ pub(super) async fn record_merges(repo: &RepoService) -> Result<()> {
         drafts.extend(records.into_iter().map(Draft::from));
     }
     repo.recorder.append(drafts).await
+}
+
+/// The record of a bypass, with everyone who had a hand in it.
+async fn unapproved(
+    github: &GitHubLink,
+    view: &View,
+    commit: &GovernedCommit,
+    cause: &str,
+    pull: Option<Pull>,
+) -> Result<Event> {
+    let (mut opened_by, mut merged_by, mut contributors) = (None, None, Vec::new());
+    if let Some(pull) = pull {
+        let base = view.state.line.commits()[commit.position - 1];
+        contributors = all_contributors(github, &view.repo, base, &pull).await?;
+        let whole = github.api().await?.pull(pull.number).await?;
+        merged_by = whole
+            .and_then(|whole| whole.merged_by)
+            .map(|user| user.account());
+        opened_by = pull.user.map(|user| user.account());
+    }
+    Ok(Event::Unapproved {
+        commit: commit.id.clone(),
+        change: Change::of(&commit.files),
+        cause: cause.into(),
+        pushed_by: pusher_of(github, &view.state.line, &commit.id).await?,
+        opened_by,
+        merged_by,
+        contributors,
+    })
 }
 
 fn retirements(subject: &Record, commit: &GovernedCommit, verdict: &Verdict) -> Vec<Record> {
@@ -107,30 +134,49 @@ async fn last_words(
     github: &GitHubLink,
     registry: &Registry,
     pull: Option<&Pull>,
-) -> Result<Vec<Event>> {
+    subject: &Record,
+) -> Result<Vec<Record>> {
     let known = pull.and_then(|pull| registry.history.pull(pull.number));
     let (Some(pull), Some(known)) = (pull, known) else {
         return Ok(Vec::new());
     };
-    if known.approvals.is_empty() {
+    let (Some(review), false) = (&known.review, known.approvals.is_empty()) else {
         return Ok(Vec::new());
-    }
-    let (api, governance) = (github.api().await?, registry.branch_governance());
+    };
+    let (api, governance) = (github.api().await?, registry.governance_at(subject.time));
     let reviews = api.reviews(pull).await?;
-    let objects = reviews
-        .iter()
-        .any(|review| review.state == ReviewState::ChangesRequested);
+    let holds = registry
+        .history
+        .holds_on(pull.number, &review.outcome.change, || {
+            review.footprint.clone()
+        });
+    let anyone_objects = !holds.objections.is_empty()
+        || reviews
+            .iter()
+            .any(|review| review.submitted_as() == ReviewState::ChangesRequested);
     let teams = api
-        .teams(governance.teams_of(if objects { Role::ALL } else { &[] }))
+        .teams(governance.teams_of(if anyone_objects { Role::ALL } else { &[] }))
         .await?;
-    let mut events: Vec<_> = Withdrawal::among(&reviews, &known.recorded)
-        .into_iter()
-        .map(Event::Withdrawn)
-        .collect();
-    for objection in Objection::among(&reviews, &known.objections, governance, &teams) {
-        events.push(Event::Rejected(objection.into()));
+    let mut records = Vec::new();
+    for withdrawal in Withdrawal::among(&reviews, &known.recorded) {
+        records.push(subject.with(Event::Withdrawn(withdrawal)));
     }
-    Ok(events)
+    let inputs = ObjectionInputs {
+        number: pull.number,
+        head: &pull.head.sha,
+        footprint: &review.footprint,
+        reviews: &reviews,
+        elsewhere: &BTreeMap::new(),
+        recorded: &holds.objections,
+        overruled: &known.overruled,
+        governance: &governance,
+        teams: &teams,
+    };
+    let mut objections = inputs.read(&[]);
+    // What blocked the merge stays on record: nobody can tell now whether it ended in time.
+    objections.lifted.clear();
+    records.extend(objection_records(&objections, subject));
+    Ok(records)
 }
 
 /// The pull request that GitHub merged as `commit`. Its API can trail git, and "unapproved" is for

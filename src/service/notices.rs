@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::judgement::Judgement;
-use crate::approval::{Account, DenialReason, GateState, PullReview, Role, Team};
+use crate::approval::{Account, DenialReason, GateState, PullReview, ReviewState, Role, Team};
 use crate::crypto::Digest;
 use crate::report::{self, Comment};
 
@@ -19,6 +19,8 @@ pub(super) enum Notice {
         body: String,
     },
     Label(&'static str),
+    /// GitHub would go on blocking the merge for a request for changes that was overruled.
+    Dismiss(u64),
     /// GitHub clears a team's request when any member comments, which is no reason to ask again,
     /// so each `occasion` is used once.
     RequestTeams {
@@ -48,6 +50,14 @@ pub(super) fn plan_notices(judgement: &Judgement) -> Vec<Notice> {
         .any(|label| label.name == TIER_FOUR_LABEL);
     if judgement.goes_to_committee() && !is_labelled {
         notices.push(Notice::Label(TIER_FOUR_LABEL));
+    }
+    if let Some(known) = facts.registry.history.pull(facts.pull.number) {
+        for review in &facts.reviews {
+            if review.state == ReviewState::ChangesRequested && known.overruled.contains(&review.id)
+            {
+                notices.insert(0, Notice::Dismiss(review.id));
+            }
+        }
     }
     notices.extend(review_request(judgement));
     for body in hints(judgement) {
@@ -99,7 +109,8 @@ fn review_request(judgement: &Judgement) -> Option<Notice> {
         ..
     } = judgement;
     let mut teams = Vec::<&Team>::new();
-    if judgement.state == GateState::AwaitingSignatures {
+    let has_exception = judgement.state == GateState::TierFour && tally.has_exception();
+    if judgement.state == GateState::AwaitingSignatures || has_exception {
         teams.extend(
             tally
                 .approvals
@@ -107,7 +118,7 @@ fn review_request(judgement: &Judgement) -> Option<Notice> {
                 .flat_map(|requirement| &requirement.teams),
         );
     }
-    if judgement.goes_to_committee() && tally.committee.is_empty() {
+    if judgement.goes_to_committee() && tally.committee.is_empty() && tally.refusal.is_none() {
         teams.extend(facts.governance.teams_in(Role::Committee));
     }
     let mut slugs: BTreeSet<_> = teams.iter().map(|team| team.parts().1).collect();

@@ -1,7 +1,7 @@
 //! What a judgement adds to the log.
 
 use super::judgement::Judgement;
-use crate::approval::{ReviewState, Withdrawal};
+use crate::approval::{Intervention, Objections};
 use crate::log::Draft;
 use crate::record::{Event, Record, Reviewed};
 use crate::report::{evidence_pack, pack_path};
@@ -29,9 +29,7 @@ pub(super) fn pending_records(judgement: &Judgement) -> Vec<Draft> {
             Event::Opened {},
         )
     };
-    let records = events(judgement)
-        .into_iter()
-        .map(|event| subject.with(event));
+    let records = records(judgement, &subject);
     let mut drafts = Vec::new();
     for record in facts.registry.history.news_among(records) {
         let is_referral = matches!(record.event, Event::Referred { .. });
@@ -42,14 +40,15 @@ pub(super) fn pending_records(judgement: &Judgement) -> Vec<Draft> {
     drafts
 }
 
-fn events(judgement: &Judgement) -> Vec<Event> {
+fn records(judgement: &Judgement, subject: &Record) -> Vec<Record> {
     let Judgement {
         facts,
         outcome,
         tally,
+        objections,
         ..
     } = judgement;
-    let mut events = Vec::new();
+    let mut records = Vec::new();
     if judgement.is_settled() {
         let author = facts.pull.user.as_ref().map(|user| user.account());
         let reviewed = Reviewed::new(
@@ -58,61 +57,57 @@ fn events(judgement: &Judgement) -> Vec<Event> {
             author,
             judgement.is_signable(),
         );
-        events.push(Event::Reviewed(reviewed.into()));
+        records.push(subject.with(Event::Reviewed(reviewed.into())));
     }
-    events.extend(tally.withdrawals.iter().cloned().map(Event::Withdrawn));
-    for known in facts
-        .registry
-        .history
-        .pull(facts.pull.number)
-        .iter()
-        .flat_map(|pull| &pull.objections)
-    {
-        // A list that lacks the objection altogether is only out of date.
-        let is_listed = facts
-            .reviews
-            .iter()
-            .any(|review| review.id == known.review && review.state != ReviewState::Pending);
-        if is_listed
-            && tally
-                .objections
-                .iter()
-                .all(|now| now.review != known.review)
-        {
-            events.push(Event::Withdrawn(Withdrawal {
-                review: known.review,
-                account: known.account.clone(),
-                statement: None,
-            }));
-        }
+    for withdrawal in &tally.withdrawals {
+        records.push(subject.with(Event::Withdrawn(withdrawal.clone())));
     }
-    events.extend(
-        tally
-            .objections
-            .iter()
-            .map(|objection| Event::Rejected(objection.clone().into())),
-    );
+    let mut of_objections = objection_records(objections, subject);
     if !judgement.is_settled() {
-        return events;
+        // An objection from elsewhere is lifted for the recorded review, which is not this one yet.
+        of_objections.retain(|record| !matches!(record.event, Event::Withdrawn(_)));
+        records.extend(of_objections);
+        return records;
     }
-    events.extend(tally.denials.iter().cloned().map(Event::Denied));
-    events.extend(
-        tally
-            .approvals
-            .counted
-            .iter()
-            .map(|approval| Event::Approved(approval.clone().into())),
-    );
+    records.extend(of_objections);
+    let mut events: Vec<_> = tally.denials.iter().cloned().map(Event::Denied).collect();
+    for approval in &tally.approvals.counted {
+        events.push(Event::Approved(approval.clone().into()));
+    }
+    for (objection, colleague) in &objections.overruled {
+        events.push(Event::Overruled(Intervention {
+            review: objection.review,
+            objector: objection.account.clone(),
+            by: Some(colleague.clone()),
+        }));
+    }
     if judgement.goes_to_committee() {
         events.push(Event::Referred {
             pack: pack_path(facts.pull.number, outcome),
         });
     }
-    events.extend(
-        tally
-            .committee
-            .iter()
-            .map(|ruling| Event::Committee(ruling.clone().into())),
-    );
-    events
+    for ruling in &tally.committee {
+        events.push(Event::Committee(ruling.clone().into()));
+    }
+    records.extend(events.into_iter().map(|event| subject.with(event)));
+    records
+}
+
+/// The objections that were made, lifted, or dismissed by someone else.
+pub(super) fn objection_records(objections: &Objections, subject: &Record) -> Vec<Record> {
+    let mut records = Vec::new();
+    for (number, lifted) in &objections.lifted {
+        records.push(Record {
+            pull_request: Some(*number),
+            ..subject.with(Event::Withdrawn(lifted.clone()))
+        });
+    }
+    let overruled = objections.overruled.iter().map(|(objection, _)| objection);
+    for objection in objections.standing.iter().chain(overruled) {
+        records.push(subject.with(Event::Rejected(objection.clone().into())));
+    }
+    for dismissal in &objections.dismissed {
+        records.push(subject.with(Event::Dismissed(dismissal.clone())));
+    }
+    records
 }

@@ -12,6 +12,7 @@ use super::pending_records::pending_records;
 use super::queue::Next;
 use crate::crypto::Digest;
 use crate::log::Draft;
+use crate::record::Event;
 use crate::report::Check;
 
 /// A step on which the check's truth depends.
@@ -21,6 +22,8 @@ pub(super) enum Action {
     /// Publishes a check that does not let the pull request merge.
     Block(Check),
     Record(Vec<Draft>),
+    /// Has other pull requests judged again.
+    Wake(Vec<u64>),
     /// Publishes a green check.
     Pass(Check),
 }
@@ -54,7 +57,11 @@ pub(super) fn plan(facts: &Facts) -> Plan {
         actions.push(Action::Block(Check::recording()));
     }
     if !records.is_empty() {
+        let woken = related_pulls(facts, &records);
         actions.push(Action::Record(records));
+        if !woken.is_empty() {
+            actions.push(Action::Wake(woken));
+        }
         // Green needs a pass that finds everything recorded; a referral needs its link.
         if is_green || judgement.goes_to_committee() {
             return Plan {
@@ -72,4 +79,38 @@ pub(super) fn plan(facts: &Facts) -> Plan {
         notices: plan_notices(&judgement),
         next: models.next,
     }
+}
+
+/// The other open pull requests that these records may hold up or let go.
+fn related_pulls(facts: &Facts, records: &[Draft]) -> Vec<u64> {
+    let mut related = Vec::new();
+    if records.iter().all(|draft| {
+        matches!(
+            draft.record.event,
+            Event::Reviewed(_) | Event::Referred { .. } | Event::Denied(_)
+        )
+    }) {
+        return related;
+    }
+    for &number in facts
+        .open
+        .iter()
+        .filter(|number| **number != facts.pull.number)
+    {
+        let Some(review) = facts
+            .registry
+            .history
+            .pull(number)
+            .and_then(|pull| pull.review.as_ref())
+        else {
+            continue;
+        };
+        let mut objections = facts.holds.objections.iter();
+        if facts.footprint.overlaps(&review.footprint)
+            || objections.any(|objection| objection.footprint.overlaps(&review.footprint))
+        {
+            related.push(number);
+        }
+    }
+    related
 }

@@ -1,84 +1,88 @@
-//! Records the committee's rulings on unapproved commits, which it signs in comments on them.
+//! Records the rulings on unapproved commits, which people sign in comments on them.
 
 use anyhow::Result;
-use itertools::Itertools;
 use jiff::Timestamp;
 
 use super::merges::pusher_of;
 use super::mirror::View;
+use super::queue::Job;
 use super::{RepoService, security};
-use crate::approval::{DenialReason, Endorsement, Role, Signed, committee_endorsement};
-use crate::log::Draft;
+use crate::approval::{Decision, DenialReason, Endorsement, Role, Signed, ruling_in};
 use crate::record::{Event, Record};
-use crate::standing::Bypass;
+use crate::standing::{Bypass, check_ruling};
 
 /// Looks at the comments on every bypass, and records the statements that count.
 pub(super) async fn record_rulings(repo: &RepoService) -> Result<()> {
-    let view = repo.mirror.latest()?;
-    for bypass in &view.state.registry().bypasses {
-        let mut drafts = Vec::new();
-        for ruling in new_rulings(repo, &view, bypass)
-            .await?
-            .into_iter()
-            .unique_by(Endorsement::id)
-        {
-            let record = Record::new(
+    let mut view = repo.mirror.latest()?;
+    let mut position = 0;
+    while let Some(bypass) = view.state.registry().bypasses.get(position) {
+        let Some(ruling) = next_ruling(repo, &view, bypass).await? else {
+            position += 1;
+            continue;
+        };
+        let event = match ruling.statement().decision {
+            Decision::Ratify => Event::Ratified(ruling.into()),
+            _ => Event::Committee(ruling.into()),
+        };
+        let record = Record {
+            agents: bypass.agents.clone(),
+            ..Record::new(
                 &repo.name,
                 view.state.head().to_string(),
                 Timestamp::now(),
-                Event::Committee(ruling.into()),
-            );
-            drafts.push(Draft::from(Record {
-                agents: bypass.agents.clone(),
-                ..record
-            }));
-        }
-        if !drafts.is_empty() {
-            repo.recorder.append(drafts).await?;
-        }
+                event,
+            )
+        };
+        // One ruling can change whose keys count for the next, so each is recorded by itself.
+        repo.recorder.append(vec![record.into()]).await?;
+        repo.ask_for(Job::EveryPull);
+        view = repo.mirror.latest()?;
     }
     Ok(())
 }
 
-async fn new_rulings(repo: &RepoService, view: &View, bypass: &Bypass) -> Result<Vec<Endorsement>> {
-    let api = repo.github.api().await?;
+/// The first statement on `bypass` that counts and is not in the log.
+async fn next_ruling(
+    repo: &RepoService,
+    view: &View,
+    bypass: &Bypass,
+) -> Result<Option<Endorsement>> {
+    let (api, registry) = (repo.github.api().await?, view.state.registry());
     let mut comments = api.commit_comments(&bypass.commit).await?;
     comments.retain(|comment| match Signed::find(&comment.body) {
-        Some(Ok(signed)) => !view.state.registry().history.has_ruling(signed.id()),
+        Some(Ok(signed)) => !registry.history.has_ruling(signed.id()),
         Some(Err(_)) => true,
         None => false,
     });
     if comments.is_empty() {
-        return Ok(Vec::new());
+        return Ok(None);
     }
+    let trusted = registry.trusted_governance();
     // GitHub may not have named the pusher yet when the commit was recorded.
     let (teams, pusher) = tokio::try_join!(
-        api.teams(bypass.committee.teams_of(&[Role::Committee])),
+        api.teams(trusted.teams_of(Role::ALL)),
         pusher_of(&repo.github, &view.state.line, &bypass.commit)
     )?;
-    let had_a_hand = |id: u64| {
-        bypass.involved.contains(&id) || pusher.as_ref().is_some_and(|pusher| pusher.id == id)
+    let check = |comment| {
+        let ruling = ruling_in(comment, &bypass.commit, trusted, &teams)?;
+        check_ruling(&ruling, &repo.name, bypass, trusted)?;
+        if pusher
+            .as_ref()
+            .is_some_and(|pusher| pusher.id == ruling.account.id)
+        {
+            return Err(DenialReason::Contributed);
+        }
+        Ok(ruling)
     };
-    let mut rulings = Vec::new();
     for comment in &comments {
-        let reason = match committee_endorsement(
-            comment,
-            &repo.name,
-            &bypass.commit,
-            bypass.change,
-            &bypass.committee,
-            &teams,
-        ) {
-            Ok(ruling) if had_a_hand(ruling.account.id) => DenialReason::Contributed,
-            Ok(ruling) => {
-                rulings.push(ruling);
-                continue;
+        match check(comment) {
+            Ok(ruling) => return Ok(Some(ruling)),
+            Err(reason) => {
+                if repo.done.is_first(&(&bypass.commit, comment.id, &reason)) {
+                    security::denied(&repo.name, None, comment.account.as_ref(), &reason);
+                }
             }
-            Err(reason) => reason,
-        };
-        if repo.done.is_first(&(&bypass.commit, comment.id, &reason)) {
-            security::denied(&repo.name, None, comment.account.as_ref(), &reason);
         }
     }
-    Ok(rulings)
+    Ok(None)
 }

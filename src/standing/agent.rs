@@ -1,11 +1,13 @@
 //! What the replay keeps about one agent.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::bypass::BypassId;
+use super::bypass::{Bypass, BypassId};
+use super::bypass_status::Days;
 use super::signatures::Signatures;
 use crate::record::ReviewedAgent;
 use crate::review::{AgentReview, Known, KnownAlarm, Prior, Risks};
@@ -27,6 +29,9 @@ pub(super) struct Agent {
     pub prior: Prior,
     /// When the service recorded that it needs review.
     pub flagged: Option<Timestamp>,
+    pub waiver: Option<Waiver>,
+    /// The days between the end of an approval and its renewal.
+    pub lapses: Vec<Days>,
 }
 
 /// What an agent's present content rests on.
@@ -51,6 +56,26 @@ pub(super) struct Exposure {
     pub alarms: BTreeMap<String, Severity>,
 }
 
+/// How an approval would have differed without governance that stood only under an exception.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Waiver {
+    /// The bypasses that brought that governance.
+    pub bypasses: BTreeSet<BypassId>,
+    /// Whether the agent would have had a higher tier or another alarm.
+    pub eased_rules: bool,
+    pub skipped_models: bool,
+    pub expires: Option<Timestamp>,
+}
+
+impl Waiver {
+    /// Whether an exception that it rests on has run out or been refused, and was never ratified.
+    pub fn has_ended(&self, all: &[Arc<Bypass>], now: Timestamp) -> bool {
+        self.bypasses
+            .iter()
+            .any(|id| !all[*id].settings_count_at(now))
+    }
+}
+
 impl Exposure {
     /// Whether an agent with these `risks` still has what the bypass gave it.
     pub fn lasts(&self, risks: &Risks) -> bool {
@@ -67,6 +92,14 @@ impl Exposure {
 impl Agent {
     /// Makes its file's content rest on `basis`, from `commit` on.
     pub fn rest_on(&mut self, basis: &Basis, commit: &str, pull_request: Option<u64>) {
+        if let (Basis::Signed(old), Basis::Signed(new)) = (&self.basis, basis)
+            && let (Some(ended), Some(renewed), false) =
+                (old.expires, new.completed(), self.is_retired)
+            && ended < renewed
+            && old.expires != new.expires
+        {
+            self.lapses.push(Days::between(ended, renewed));
+        }
         self.basis = basis.clone();
         self.exposures.clear();
         self.flagged = None;

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::signatures::{Signatures, Signer};
-use crate::approval::Governance;
+use crate::approval::{Endorsement, Footprint, Governance};
 use crate::crypto::Digest;
 
 /// A bypass's place among all of them, oldest first.
@@ -24,26 +24,50 @@ pub struct Bypass {
     pub agents: Vec<String>,
     /// The files that it changed, apart from profiles.
     pub files: Vec<String>,
-    /// The accounts that proposed or pushed it, which cannot excuse it.
+    /// The accounts that proposed, pushed or merged it, which cannot excuse it.
     pub involved: BTreeSet<u64>,
-    /// The governance whose committee answers for it.
-    pub committee: Arc<Governance>,
-    /// The paths that still hold what it wrote.
+    /// The last governance before it under which a committee could sign.
+    pub before: Arc<Governance>,
+    /// The signatures of AppSec and Model Risk towards ratifying it.
+    pub ratifiers: Vec<Endorsement>,
+    pub(super) is_version_one: bool,
+    pub(super) footprint: Footprint,
+    /// When it was recorded, and when the last of its content went.
+    pub(super) since: Timestamp,
+    pub(super) until: Option<Timestamp>,
+    /// What in it nobody signed for.
+    pub(super) unsigned: BTreeSet<Part>,
+    /// The paths under `profiles/` that still hold what it wrote.
     pub(super) in_place: BTreeSet<String>,
-    /// Signatures that it did have, by keys or a policy that came from `rests_on`.
+    /// Signatures that it did have under version 1, by keys or a policy that came from `rests_on`.
     pub(super) signatures: Option<Signatures>,
-    /// Earlier bypasses of governance that nobody had excused. Nothing signed for this one counts
-    /// until they are.
+    /// Earlier bypasses of governance that nobody had excused. Nothing that version 1 took as signed
+    /// for this one counts until they are.
     pub(super) rests_on: Vec<BypassId>,
     pub(super) rests_on_excused: bool,
     pub(super) rulings: Vec<Ruling>,
+    pub(super) ratification: Option<Ratification>,
+}
+
+/// A part of a change that can be covered by itself.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(super) enum Part {
+    /// By its name, or by its path if it has none.
+    Agent(String),
+    /// All of its files that are not profiles.
+    Settings,
 }
 
 /// The committee's word on a bypass.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) enum Ruling {
-    Exception(Exception),
-    Refusal(Signer),
+pub(super) struct Ruling {
+    pub signer: Signer,
+    pub recorded: Timestamp,
+    /// `None` for a refusal.
+    pub exception: Option<Exception>,
+    /// The parts that it does not speak for.
+    pub leaves_out: BTreeSet<Part>,
+    pub is_version_one: bool,
 }
 
 /// The committee's leave for a bypass to stand for a time.
@@ -54,74 +78,68 @@ pub struct Exception {
     pub conditions: String,
 }
 
-/// What stands behind a bypass.
+/// The word that a bypass's governance files may stand for good.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Ratification {
+    pub signers: Vec<Signer>,
+    pub recorded: Timestamp,
+}
+
+/// What stands behind one part of a bypass.
 pub(super) enum Cover<'a> {
     Signatures(&'a Signatures),
+    Ratified,
     /// It may have expired.
     Exception(&'a Exception),
+    Refused,
     Nothing,
 }
 
-/// How a bypass stands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum BypassState {
-    Unexcused,
-    /// Its exception has run out, and what it wrote is still there.
-    Expired,
-    Excepted,
-}
-
-/// A bypass as the audit shows it.
-#[derive(Clone, Debug, Serialize)]
-pub struct BypassStatus {
-    pub commit: String,
-    /// Its agents, and its other files.
-    pub agents: Vec<String>,
-    pub cause: String,
-    pub exception: Option<Exception>,
-    #[serde(skip)]
-    pub state: BypassState,
-}
-
 impl Bypass {
-    /// Whether the committee has said anything about it.
-    pub fn has_ruling(&self) -> bool {
-        !self.rulings.is_empty()
+    /// Whether its governance files stand for good.
+    pub fn is_ratified(&self) -> bool {
+        self.ratification.is_some()
     }
 
-    /// The latest ruling counts.
-    pub(super) fn cover(&self) -> Cover<'_> {
-        if !self.rests_on_excused {
-            return Cover::Nothing;
+    /// Who refused it, if that is the committee's last word.
+    pub fn refused_by(&self) -> Option<&Signer> {
+        let last = self.rulings.last()?;
+        last.exception.is_none().then_some(&last.signer)
+    }
+
+    /// What covers `part` now. The latest ruling that speaks for it counts.
+    pub(super) fn cover(&self, part: &Part) -> Cover<'_> {
+        self.cover_at(part, Timestamp::MAX)
+    }
+
+    /// Likewise, by what had been recorded at `time`.
+    pub(super) fn cover_at(&self, part: &Part, time: Timestamp) -> Cover<'_> {
+        if let (Some(signatures), true) = (&self.signatures, self.rests_on_excused) {
+            return Cover::Signatures(signatures);
         }
-        match (&self.signatures, self.rulings.last()) {
-            (Some(signatures), _) => Cover::Signatures(signatures),
-            (None, Some(Ruling::Exception(exception))) => Cover::Exception(exception),
-            (None, _) => Cover::Nothing,
+        if let (Some(ratification), Part::Settings) = (&self.ratification, part)
+            && ratification.recorded <= time
+        {
+            return Cover::Ratified;
         }
-    }
-
-    /// Whether anything covers it, or did until it expired.
-    pub(super) fn is_excused(&self) -> bool {
-        !matches!(self.cover(), Cover::Nothing)
-    }
-
-    /// How it stands at `now`; `None` if it has turned out to be approved.
-    pub fn status(&self, now: Timestamp) -> Option<BypassStatus> {
-        let (state, exception) = match self.cover() {
-            Cover::Signatures(_) => return None,
-            Cover::Nothing => (BypassState::Unexcused, None),
-            Cover::Exception(exception) if exception.expires < now && !self.in_place.is_empty() => {
-                (BypassState::Expired, Some(exception.clone()))
+        for ruling in self.rulings.iter().rev() {
+            let has_trusted_key = !ruling.is_version_one || self.rests_on_excused;
+            if ruling.recorded <= time && has_trusted_key && !ruling.leaves_out.contains(part) {
+                return match &ruling.exception {
+                    Some(exception) => Cover::Exception(exception),
+                    None => Cover::Refused,
+                };
             }
-            Cover::Exception(exception) => (BypassState::Excepted, Some(exception.clone())),
-        };
-        Some(BypassStatus {
-            commit: self.commit.clone(),
-            agents: [self.agents.as_slice(), &self.files].concat(),
-            cause: self.cause.clone(),
-            exception,
-            state,
-        })
+        }
+        Cover::Nothing
+    }
+
+    /// Whether its governance files count at `time`.
+    pub(super) fn settings_count_at(&self, time: Timestamp) -> bool {
+        match self.cover(&Part::Settings) {
+            Cover::Signatures(_) | Cover::Ratified => true,
+            Cover::Exception(exception) => time <= exception.expires,
+            Cover::Refused | Cover::Nothing => false,
+        }
     }
 }

@@ -1,6 +1,8 @@
 //! What a commit under today's requirements does to its agents.
 
-use super::agent::{Agent, Basis, Exposure, rule_alarms};
+use std::collections::BTreeMap;
+
+use super::agent::{Agent, Basis, Exposure, Waiver, rule_alarms};
 use super::bypass::BypassId;
 use super::signatures::Signatures;
 use super::{Registry, Verdict};
@@ -13,6 +15,7 @@ pub(super) struct Merge<'a> {
     pub commit: &'a str,
     pub number: Option<u64>,
     pub verdict: &'a Verdict,
+    pub waivers: BTreeMap<String, Waiver>,
 }
 
 impl Merge<'_> {
@@ -25,14 +28,21 @@ impl Merge<'_> {
             if affected.review.involvement == Some(Involvement::Worsened) {
                 continue;
             }
+            let mut basis = basis.clone();
+            if let Some(approvals) = self.verdict.partial_approvals_of(affected) {
+                basis = Basis::Signed(Signatures::new(
+                    &approvals.counted,
+                    &self.verdict.governance,
+                ));
+            }
             let agent = registry.agent_at(name, &affected.subject);
             if affected.review.involvement == Some(Involvement::Retired) {
-                agent.rest_on(basis, self.commit, self.number);
+                agent.rest_on(&basis, self.commit, self.number);
                 agent.retire(affected.review.previous_tier());
                 continue;
             }
-            match (basis, &self.verdict.approvals) {
-                (Basis::Signed(signatures), Ok(approvals)) => {
+            match (&basis, self.verdict.any_approvals()) {
+                (Basis::Signed(signatures), Some(approvals)) => {
                     self.sign(agent, name, affected, signatures, approvals)
                 }
                 (Basis::Bypass(bypass), _) if affected.review.is_proposed() => {
@@ -86,6 +96,9 @@ impl Merge<'_> {
             _ => agent.exposures.clear(),
         }
         (agent.is_retired, agent.tier, agent.prior.tier) = (false, tier, tier);
+        if review.is_proposed() || agent.waiver.is_none() {
+            agent.waiver = self.waivers.get(name).cloned();
+        }
         agent.prior.raises.clone_from(&reviewed.raises);
         agent.accept(&reviewed, &signatures.acceptance(number));
     }
@@ -113,6 +126,7 @@ impl Merge<'_> {
         agent.prior.signer_raise =
             SignerRaise::higher(agent.prior.signer_raise.as_ref(), raise).cloned();
         add_raises(&mut agent.prior.raises, &review.quoted_raises);
+        agent.waiver = None;
         agent.prior.alarms.clear();
         agent.note_alarms(
             &verdict

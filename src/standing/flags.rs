@@ -15,6 +15,11 @@ pub fn flags_due(
     now: Timestamp,
 ) -> Vec<(Event, Vec<String>)> {
     let (mut reasons, mut cleared) = (BTreeMap::new(), Vec::new());
+    // Rules that a bypass took away may come back, and must not bring a second grace period with them.
+    let rules_are_final = registry
+        .trust
+        .untrusted(&registry.bypasses, None)
+        .is_empty();
     for status in every_status(registry, profiles, now) {
         let is_flagged = registry
             .agents
@@ -23,7 +28,7 @@ pub fn flags_due(
         match status.needs_review.filter(|review| !review.only_warns) {
             Some(review) if !is_flagged => _ = reasons.insert(status.name, review.reasons),
             // A bypass on top of it must not win an agent a second grace period.
-            None if is_flagged && status.state <= super::AgentState::Expired => {
+            None if is_flagged && rules_are_final && status.state <= super::AgentState::Expired => {
                 cleared.push(status.name)
             }
             _ => {}

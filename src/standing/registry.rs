@@ -3,12 +3,14 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::agent::Agent;
 use super::bypass::Bypass;
+use super::bypass_status::Days;
 use super::trust::Trust;
-use crate::approval::{FileChange, Governance, Snapshot};
+use crate::approval::{Distrust, FileChange, Governance, Snapshot};
 use crate::record::History;
 use crate::review::Prior;
 use crate::rules::{Edition, Subject};
@@ -34,6 +36,8 @@ pub struct Registry {
     pub governed_commits: usize,
     /// Records that say what cannot be.
     pub failures: Vec<String>,
+    /// The time of the latest record.
+    pub(super) time: Timestamp,
     /// The position of the last commit that version 1 judges: the base of the log's first version 2
     /// record. `None` until there is one.
     pub(super) version_one_until: Option<usize>,
@@ -53,6 +57,7 @@ impl Registry {
             bypasses: Vec::new(),
             governed_commits: 0,
             failures: Vec::new(),
+            time: Timestamp::UNIX_EPOCH,
             version_one_until: None,
             edition: Edition::FIRST,
             agents: Arc::default(),
@@ -69,6 +74,27 @@ impl Registry {
     /// The policy, keys, owners and rules as the default branch has them.
     pub fn branch_governance(&self) -> &Arc<Governance> {
         &self.trust.branch
+    }
+
+    /// The governance that judges a change at `time`: the branch's, less what a bypass brought and
+    /// nothing covers then.
+    pub fn governance_at(&self, time: Timestamp) -> Arc<Governance> {
+        self.trust.governance(&self.bypasses, Some(time))
+    }
+
+    /// The governance whose keys rule on a bypass. What stands under an exception is no part of it.
+    pub fn trusted_governance(&self) -> &Arc<Governance> {
+        &self.trust.for_good
+    }
+
+    /// The untrusted governance that blocks a change to `files` at `time`, if any does.
+    pub fn distrust(&self, time: Timestamp, files: &[FileChange]) -> Option<Distrust> {
+        self.trust.distrust(&self.bypasses, time, files)
+    }
+
+    /// The days on which an agent's approval had run out, before it was renewed.
+    pub fn lapses(&self, name: &str) -> &[Days] {
+        self.agents.get(name).map_or(&[], |agent| &agent.lapses)
     }
 
     /// Whether a service that writes version 2 has taken over the log.

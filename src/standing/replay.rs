@@ -1,16 +1,18 @@
 //! The replay's two steps: a record, and a governed commit with its record.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::agent::Basis;
-use super::bypass::{Bypass, BypassId};
+use super::bypass::{BypassId, Part};
 use super::effects::Merge;
 use super::signatures::Signatures;
+use super::unapproved::{Unapproved, note_what_is_gone};
+use super::waiver::waivers;
 use super::{GovernedCommit, Registry, Verdict, effects, rulings, v1, v2};
-use crate::approval::{Snapshot, Target, is_profile};
+use crate::approval::{Snapshot, Target};
 use crate::record::{Event, Record};
 use crate::rules::ProfileIndex;
 
@@ -52,7 +54,8 @@ impl Replay {
     pub fn note(&mut self, log_commit: &str, record: &Record) {
         let registry = &mut self.registry;
         registry.repository.clone_from(&record.repository);
-        if let Event::Committee(ruling) = &record.event
+        registry.time = registry.time.max(record.time);
+        if let Event::Committee(ruling) | Event::Ratified(ruling) = &record.event
             && let Target::Commit(commit) = &ruling.statement().target
             && !registry.history.has_ruling(ruling.id())
             && let Some(id) = registry
@@ -60,7 +63,7 @@ impl Replay {
                 .iter()
                 .position(|bypass| bypass.commit == *commit)
         {
-            rulings::add(registry, id, ruling);
+            rulings::add(registry, id, ruling, record);
         }
         match &record.event {
             Event::Reviewed(reviewed) => registry.edition = reviewed.built_in_rules,
@@ -86,12 +89,45 @@ impl Replay {
         commit: &GovernedCommit,
         number: Option<u64>,
         profiles: &ProfileIndex,
+        time: Timestamp,
     ) -> Verdict {
+        let registry = &self.registry;
         if self.is_version_one(commit) {
-            v1::judge(&self.registry, profiles, &commit.files, number)
+            v1::judge(
+                registry,
+                profiles,
+                &registry.trust.branch,
+                &commit.files,
+                number,
+            )
         } else {
-            v2::judge(&self.registry, profiles, &commit.files, number)
+            v2::judge(registry, profiles, &commit.files, number, time)
         }
+    }
+
+    /// Under version 1, the unexcused bypasses of governance that a commit's signatures rest on. A
+    /// commit that restores the trusted bytes, signed with the trusted keys, rests on none.
+    fn rests_on(
+        &self,
+        commit: &GovernedCommit,
+        number: Option<u64>,
+        profiles: &ProfileIndex,
+    ) -> Vec<BypassId> {
+        let registry = &self.registry;
+        let unexcused = registry.trust.unexcused(&registry.bypasses);
+        if unexcused.is_empty() || !self.is_version_one(commit) {
+            return Vec::new();
+        }
+        if registry.distrust(Timestamp::MIN, &commit.files).is_none() {
+            let trusted = registry.governance_at(Timestamp::MIN);
+            if v1::judge(registry, profiles, &trusted, &commit.files, number)
+                .approvals
+                .is_ok()
+            {
+                return Vec::new();
+            }
+        }
+        unexcused
     }
 
     fn is_version_one(&self, commit: &GovernedCommit) -> bool {
@@ -109,7 +145,11 @@ impl Replay {
         profiles: &mut Arc<ProfileIndex>,
     ) {
         let number = record.and_then(|record| record.pull_request);
-        let mut verdict = self.judge(commit, number, profiles);
+        let time = record
+            .map_or(self.registry.time, |record| record.time)
+            .max(self.registry.time);
+        let is_version_one = self.is_version_one(commit);
+        let mut verdict = self.judge(commit, number, profiles, time);
         verdict.approvals = match record.map(|record| &record.event) {
             Some(Event::Unapproved { cause, .. }) => Err(cause.clone()),
             Some(_) => verdict
@@ -117,101 +157,47 @@ impl Replay {
                 .map_err(|cause| format!("the log calls it approved, but {cause}")),
             None => Err(NO_RECORD.into()),
         };
-        for bypass in &mut self.registry.bypasses {
-            if commit
-                .files
-                .iter()
-                .any(|file| bypass.in_place.contains(&file.path))
-            {
-                Arc::make_mut(bypass)
-                    .in_place
-                    .retain(|path| commit.files.iter().all(|file| file.path != *path));
-            }
-        }
-        let rests_on = self.registry.trust.unexcused(&self.registry.bypasses);
-        let (basis, bypass) = match &verdict.approvals {
+        let rests_on = self.rests_on(commit, number, profiles);
+        let registry = &mut self.registry;
+        let (basis, unsigned_settings) = match &verdict.approvals {
             Ok(approvals) if rests_on.is_empty() => (
-                Basis::Signed(Signatures::new(
-                    &approvals.counted,
-                    &self.registry.trust.branch,
-                )),
+                Basis::Signed(Signatures::new(&approvals.counted, &verdict.governance)),
                 None,
             ),
             _ => {
-                let id = self.add_bypass(commit, record, &verdict, rests_on);
-                (Basis::Bypass(id), Some(id))
+                let unapproved = Unapproved {
+                    commit,
+                    record,
+                    verdict: &verdict,
+                    time,
+                    is_version_one,
+                };
+                let id = unapproved.add_to(registry, rests_on);
+                let is_unsigned = registry.bypasses[id].unsigned.contains(&Part::Settings);
+                (Basis::Bypass(id), is_unsigned.then_some(id))
             }
         };
-        effects::ease(&mut self.registry, &verdict);
-        if self.is_version_one(commit) {
-            v1::apply(&mut self.registry, &commit.id, number, &verdict, &basis);
+        effects::ease(registry, &verdict);
+        if is_version_one {
+            v1::apply(registry, &commit.id, number, &verdict, &basis);
         } else {
             let merge = Merge {
                 commit: &commit.id,
                 number,
                 verdict: &verdict,
+                waivers: waivers(registry, profiles, &verdict),
             };
-            merge.apply(&mut self.registry, &basis);
+            merge.apply(registry, &basis);
         }
-        self.registry.trust.apply(&commit.files, bypass);
-        self.registry.governed_commits += 1;
-        self.registry.last_commit.clone_from(&commit.id);
+        registry.trust.apply(
+            &commit.files,
+            unsigned_settings,
+            is_version_one,
+            &registry.bypasses,
+        );
+        note_what_is_gone(registry, commit, time);
+        registry.governed_commits += 1;
+        registry.last_commit.clone_from(&commit.id);
         verdict.proposal.apply_to(Arc::make_mut(profiles));
-    }
-
-    fn add_bypass(
-        &mut self,
-        commit: &GovernedCommit,
-        record: Option<&Record>,
-        verdict: &Verdict,
-        rests_on: Vec<BypassId>,
-    ) -> BypassId {
-        let registry = &mut self.registry;
-        let number = record.and_then(|record| record.pull_request);
-        let (cause, signatures) = match (&verdict.approvals, rests_on.first()) {
-            (Ok(approvals), Some(earlier)) => (
-                format!(
-                    "its signatures rest on keys or a policy that the unapproved commit {:.12} changed",
-                    registry.bypasses[*earlier].commit
-                ),
-                Some(Signatures::new(&approvals.counted, &registry.trust.branch)),
-            ),
-            (approvals, _) => (approvals.clone().err().unwrap_or_default(), None),
-        };
-        let mut involved = BTreeSet::new();
-        if let Some(Event::Unapproved {
-            pushed_by,
-            opened_by,
-            ..
-        }) = record.map(|record| &record.event)
-        {
-            involved.extend(pushed_by.iter().chain(opened_by).map(|account| account.id));
-        }
-        let paths = commit.files.iter().map(|file| file.path.clone());
-        let written = commit.files.iter().filter(|file| file.new.is_some());
-        let change = verdict.outcome.change.digest();
-        let id = registry.bypasses.len();
-        registry.bypasses.push(Arc::new(Bypass {
-            commit: commit.id.clone(),
-            pull_request: number,
-            change,
-            cause,
-            agents: verdict.outcome.names(),
-            files: paths.filter(|path| !is_profile(path)).collect(),
-            involved,
-            committee: registry.trust.with_committee.clone(),
-            in_place: written.map(|file| file.path.clone()).collect(),
-            signatures,
-            rests_on_excused: rests_on.is_empty(),
-            rests_on,
-            rulings: Vec::new(),
-        }));
-        let beforehand = number.and_then(|number| registry.history.pull(number)?.committee.clone());
-        if let Some(ruling) = beforehand
-            && ruling.statement().change == change
-        {
-            rulings::add(registry, id, &ruling);
-        }
-        id
     }
 }

@@ -49,6 +49,11 @@ impl Signatures {
         Self { signers, expires }
     }
 
+    /// When the last of them was made.
+    pub fn completed(&self) -> Option<Timestamp> {
+        self.signers.iter().map(|signer| signer.time).max()
+    }
+
     /// How a later review credits the findings that these signatures accepted.
     pub fn acceptance(&self, pull_request: u64) -> Acceptance {
         let reasons = self.signers.iter().map(|signer| signer.reason.as_str());
@@ -59,12 +64,7 @@ impl Signatures {
                 .iter()
                 .map(|signer| signer.login.clone())
                 .collect(),
-            at: self
-                .signers
-                .iter()
-                .map(|signer| signer.time)
-                .max()
-                .unwrap_or_default(),
+            at: self.completed().unwrap_or_default(),
             reason: reasons.join(" / "),
             pull_request,
         }

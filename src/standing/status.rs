@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::agent::{Agent, Basis};
-use super::bypass::{BypassId, Cover};
+use super::bypass::{BypassId, Cover, Part};
 use super::signatures::Signatures;
 use super::{NeedsReview, Registry, Signer, Today};
 use crate::rules::{ProfileIndex, Tier};
@@ -123,6 +123,9 @@ fn status(today: &Today, name: &str, agent: &Agent) -> AgentStatus {
             listed(&files)
         );
     }
+    if let (Some(waiver), Some(_)) = (today.ended_waiver(agent), status.expires) {
+        status.expires = earliest(status.expires, waiver.expires);
+    }
     if status.expires.is_some_and(|expires| expires < today.now) {
         status.state = status.state.max(AgentState::Expired);
     }
@@ -146,14 +149,18 @@ fn as_signed(registry: &Registry, name: &str, agent: &Agent) -> AgentStatus {
     let mut support = match &agent.basis {
         Basis::NeverReviewed => Support::none(AgentState::NeverReviewed, NEVER_REVIEWED.into()),
         Basis::Signed(signatures) => Support::signed(signatures),
-        Basis::Bypass(id) => Support::of_bypass(registry, *id),
+        Basis::Bypass(id) => Support::of_bypass(registry, *id, name),
     };
     let (mut tier, mut commit, mut pull_request) = (agent.tier, &agent.commit, agent.pull_request);
     for exposure in &agent.exposures {
-        let added = Support::of_bypass(registry, exposure.bypass);
+        let bypass = &registry.bypasses[exposure.bypass];
+        let added = Support::of_bypass(registry, exposure.bypass, name);
+        let first_end = earliest(support.expires, added.expires);
         if support.state == AgentState::Approved || added.state == AgentState::Unapproved {
-            let bypass = &registry.bypasses[exposure.bypass];
             (support, commit, pull_request) = (added, &bypass.commit, bypass.pull_request);
+        }
+        if support.state == AgentState::Exception && !bypass.is_version_one {
+            support.expires = first_end;
         }
         tier = tier.max(exposure.tier);
     }
@@ -173,6 +180,10 @@ fn as_signed(registry: &Registry, name: &str, agent: &Agent) -> AgentStatus {
         detail: support.detail,
         needs_review: None,
     }
+}
+
+fn earliest(one: Option<Timestamp>, other: Option<Timestamp>) -> Option<Timestamp> {
+    one.into_iter().chain(other).min()
 }
 
 const NEVER_REVIEWED: &str = "It was here before the gate. To bring it in, open a pull request that sets `attested` to today's date.";
@@ -204,9 +215,9 @@ impl Support {
         }
     }
 
-    fn of_bypass(registry: &Registry, id: BypassId) -> Self {
+    fn of_bypass(registry: &Registry, id: BypassId, name: &str) -> Self {
         let bypass = &registry.bypasses[id];
-        match bypass.cover() {
+        match bypass.cover(&Part::Agent(name.into())) {
             Cover::Signatures(signatures) => Self::signed(signatures),
             Cover::Exception(exception) => Self {
                 state: AgentState::Exception,
@@ -214,7 +225,7 @@ impl Support {
                 expires: Some(exception.expires),
                 detail: exception.conditions.clone(),
             },
-            Cover::Nothing => Self::none(
+            Cover::Ratified | Cover::Refused | Cover::Nothing => Self::none(
                 AgentState::Unapproved,
                 format!(
                     "Commit {:.12} is unapproved: {}.",

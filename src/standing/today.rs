@@ -5,7 +5,7 @@ use std::sync::Arc;
 use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 
-use super::agent::Agent;
+use super::agent::{Agent, Waiver};
 use super::{PullMemory, Registry};
 use crate::review::{Affected, Concern, Context, Proposed, Reviewer};
 use crate::rules::{Links, ProfileIndex, RuleSet, Severity, Subject, Tier};
@@ -50,6 +50,7 @@ pub struct Today<'a> {
     pub(super) now: Timestamp,
     rules: &'a Arc<RuleSet>,
     grace: SignedDuration,
+    requires_models: bool,
     reviewer: Reviewer<'a>,
     /// The same agents with no near miss followed, if there are any.
     exact: Option<Reviewer<'a>>,
@@ -75,7 +76,7 @@ impl Today<'_> {
             }
             None => profiles.all().collect(),
         };
-        let governance = &registry.trust.branch;
+        let governance = registry.governance_at(now);
         let rules = governance
             .rules()
             .cloned()
@@ -103,6 +104,7 @@ impl Today<'_> {
                 .policy()
                 .map(|policy| policy.grace_lasts())
                 .unwrap_or_default(),
+            requires_models: governance.requires_models(),
             exact: reviewer
                 .network
                 .has_near_misses()
@@ -116,13 +118,27 @@ impl Today<'_> {
         Some(self.reviewer.review(self.reviewer.network.position(path)?))
     }
 
+    /// What the agent's approval owed to an exception that has since ended.
+    pub(super) fn ended_waiver<'a>(&self, agent: &'a Agent) -> Option<&'a Waiver> {
+        let waiver = agent.waiver.as_ref()?;
+        waiver
+            .has_ended(&self.registry.bypasses, self.now)
+            .then_some(waiver)
+    }
+
     /// An agent's tier today, and why it needs review if it does.
     pub(super) fn examine(&self, agent: &Agent) -> (Option<Tier>, Option<NeedsReview>) {
         let Some(position) = self.reviewer.network.position(&agent.path) else {
             return (None, None);
         };
         let risks = self.reviewer.risks(position);
-        let concerns = agent.known().concerns(&risks, self.rules);
+        let mut concerns = agent.known().concerns(&risks, self.rules);
+        let waiver = self.ended_waiver(agent);
+        let lacks_models =
+            self.requires_models && waiver.is_some_and(|waiver| waiver.skipped_models);
+        if lacks_models {
+            concerns.push(Concern::NotReadByModels);
+        }
         if concerns.is_empty() {
             return (risks.tier, None);
         }
@@ -130,12 +146,17 @@ impl Today<'_> {
             .iter()
             .all(|concern| self.only_warns(concern, position));
         let since = if only_warns { None } else { agent.flagged };
-        let fails_after = since.and_then(|since| since.checked_add(self.grace).ok());
+        let has_no_grace =
+            !only_warns && (lacks_models || waiver.is_some_and(|waiver| waiver.eased_rules));
+        let fails_after = match since {
+            Some(since) if !has_no_grace => since.checked_add(self.grace).ok(),
+            _ => None,
+        };
         let needs_review = NeedsReview {
             reasons: concerns.iter().map(Concern::to_string).collect(),
             since,
             fails_after,
-            is_overdue: fails_after.is_some_and(|end| end <= self.now),
+            is_overdue: has_no_grace || fails_after.is_some_and(|end| end <= self.now),
             only_warns,
         };
         (risks.tier, Some(needs_review))

@@ -2,6 +2,7 @@
 //! judged by these, so history under them must come out as it did then.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use super::agent::{Basis, Exposure, rule_alarms};
 use super::verdict::{require_complete, review_of, signable_review};
@@ -30,13 +31,16 @@ pub(super) fn review(
 pub(super) fn judge(
     registry: &Registry,
     profiles: &ProfileIndex,
+    governance: &Arc<Governance>,
     files: &[FileChange],
     number: Option<u64>,
 ) -> Verdict {
-    let proposal = review(profiles, &registry.trust.branch, files);
+    let proposal = review(profiles, governance, files);
     Verdict {
         review: review_of(&registry.history, number, &proposal.change).cloned(),
-        approvals: prove(registry, number, &proposal),
+        approvals: prove(registry, governance, number, &proposal),
+        governance: governance.clone(),
+        partial: None,
         raises: raises(registry, number, &proposal).unwrap_or_default(),
         outcome: Outcome::of(&proposal),
         proposal,
@@ -45,15 +49,15 @@ pub(super) fn judge(
 
 fn prove(
     registry: &Registry,
+    governance: &Governance,
     number: Option<u64>,
     proposal: &Proposal,
 ) -> Result<Approvals, String> {
     let number = number.ok_or("it was pushed without a pull request")?;
     let (pull, review) = signable_review(&registry.history, number, &proposal.change)?;
-    if let Some(objection) = pull.objections.first() {
+    if let Some(objection) = registry.history.objections_made_on(number).first() {
         return Err(format!("{} had requested changes", objection.account.login));
     }
-    let governance = &registry.trust.branch;
     let (valid, fault) =
         pull.valid_approvals(&registry.repository, number, &review.outcome, governance);
     let approvals = Approvals::new(&review.outcome, governance, valid, Raises::new());

@@ -1,9 +1,11 @@
 //! Whether a commit had its signatures.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use crate::approval::{Approvals, Change, Outcome, Proposal, Raises, least_tier};
+use crate::approval::{Approvals, Change, Governance, Outcome, Proposal, Raises, least_tier};
 use crate::record::{History, LastReview, PullHistory, ReviewedAgent};
+use crate::review::Affected;
 use crate::rules::Tier;
 
 /// A governed commit, reviewed again and held against what the log says was signed.
@@ -17,9 +19,45 @@ pub struct Verdict {
     pub approvals: Result<Approvals, String>,
     /// The raises that signers made on it, which hold even if it went round the gate.
     pub raises: Raises,
+    /// The governance that judged it.
+    pub governance: Arc<Governance>,
+    pub(super) partial: Option<PartialApprovals>,
+}
+
+/// In a Tier 4 change, the paths that were signed for as usual, and by whom.
+pub(super) struct PartialApprovals {
+    pub approvals: Approvals,
+    pub paths: BTreeSet<String>,
 }
 
 impl Verdict {
+    /// The approvals of all of it, or else of a part.
+    pub(super) fn any_approvals(&self) -> Option<&Approvals> {
+        let partial = self.partial.as_ref().map(|partial| &partial.approvals);
+        self.approvals.as_ref().ok().or(partial)
+    }
+
+    /// Whether `path` was signed for, in a change that as a whole was not.
+    pub(super) fn is_signed_in_part(&self, path: &str) -> bool {
+        self.partial
+            .as_ref()
+            .is_some_and(|partial| partial.paths.contains(path))
+    }
+
+    /// The approvals of one agent, in a change that as a whole was not signed for.
+    pub(super) fn partial_approvals_of(&self, agent: &Affected) -> Option<&Approvals> {
+        let is_signed = self.is_signed_in_part(&agent.review.path)
+            && agent
+                .previous
+                .iter()
+                .all(|old| self.is_signed_in_part(&old.path));
+        if is_signed {
+            self.any_approvals()
+        } else {
+            None
+        }
+    }
+
     /// What the recorded review found in an agent, without any alarm that the signed digest lacks.
     pub(super) fn reviewed(&self, name: &str) -> Option<ReviewedAgent> {
         let review = self.review.as_ref()?;

@@ -160,6 +160,7 @@ pub fn statement_for(repo: &Repo, login: &str, number: u64) -> Option<Statement>
         signer: login.into(),
         time: jiff::Timestamp::now(),
         lowers: Vec::new(),
+        overrules: Vec::new(),
         follows: approvals
             .filter(|earlier| role == Role::ModelRisk && earlier.role == Role::Appsec)
             .map(Statement::id)

@@ -31,8 +31,9 @@ stored_structs! {
         teams: Vec<Team>,
         reason: String,
         signed: Option<Signed>,
-    };
-    Withdrawal for approval::Withdrawal { review: u64, account: Account, statement: Option<Digest> };
+    } lacks [pull_request, footprint];
+    Withdrawal for approval::Withdrawal { review: u64, account: Account, statement: Option<Digest> }
+        lacks [cause, by];
     Denial for approval::Denial {
         review: u64,
         account: Option<Account>,
@@ -47,7 +48,7 @@ stored_enums! {
         Unsigned, Edited, Malformed(cause: String), BadSignature(cause: String), DeletedAccount,
         Bot, WrongSigner, UnlistedKey, WrongTarget, WrongDecision, Superseded, OutcomeChanged,
         NothingToSign, TierLowered, TierFour, NoReason, NotOnTeam, Opened, Contributed, Withdrawn,
-        OutOfDate, OutOfOrder, SamePerson,
+        OutOfDate, OutOfOrder, SamePerson, Refused,
     };
 }
 

@@ -79,7 +79,7 @@ stored_structs! {
         profiles: BTreeMap<String, String>,
         faults: Vec<Fault>,
         tier_changes: BTreeMap<String, (Option<Tier>, Option<Tier>)>,
-    } lacks [needs_review];
+    } lacks [needs_review, footprint];
 }
 
 /// Version 1 is judged by the first edition of the rules, whatever digest a record names.
@@ -148,6 +148,8 @@ impl From<Event> for event::Event {
                 cause,
                 pushed_by: pushed_by.load(),
                 opened_by: opened_by.load(),
+                merged_by: None,
+                contributors: Vec::new(),
             },
         }
     }

@@ -1,6 +1,7 @@
 //! Version 2 of the log's records, which this release writes. Parts that did not change are
 //! version 1's.
 
+mod decisions;
 mod review;
 
 use std::collections::BTreeMap;
@@ -9,10 +10,11 @@ use jiff::Timestamp;
 
 use super::event;
 use super::stored::{Stored, Version, stored_enums, stored_structs};
-use super::v1::decisions::{Account, Denial, Endorsement, Objection, PathChange, Withdrawal};
+use super::v1::decisions::{Account, Denial, Endorsement, PathChange};
 use super::v1::models::Consultation;
 use crate::crypto::Digest;
 use crate::rules::Tier;
+use decisions::{Intervention, Objection, Withdrawal};
 use review::Reviewed;
 
 stored_structs! {
@@ -32,14 +34,18 @@ stored_enums! {
     #[serde(rename_all = "snake_case")]
     Event for event::Event {
         Opened {},
+        Upgraded {},
         Consulted { asked_by: Option<Account>, attempt: Box<Consultation> },
         Reviewed(reviewed: Box<Reviewed>),
         Approved(approval: Box<Endorsement>),
         Rejected(objection: Box<Objection>),
         Withdrawn(withdrawal: Withdrawal),
+        Dismissed(dismissal: Intervention),
+        Overruled(overruling: Intervention),
         Denied(denial: Denial),
         Referred { pack: String },
         Committee(ruling: Box<Endorsement>),
+        Ratified(ruling: Box<Endorsement>),
         Merged { commit: String, statements: Vec<Digest>, signers: Vec<String> },
         Retired { commit: String },
         Unapproved {
@@ -48,6 +54,8 @@ stored_enums! {
             cause: String,
             pushed_by: Option<Account>,
             opened_by: Option<Account>,
+            merged_by: Option<Account>,
+            contributors: Vec<Account>,
         },
         NeedsReview { reasons: BTreeMap<String, Vec<String>> },
         Cleared {},

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::decisions::FileMarks;
 use crate::approval;
 use crate::crypto::Digest;
 use crate::record::event;
@@ -21,6 +22,7 @@ stored_structs! {
         head: String,
         author: Option<Account>,
         outcome: Outcome,
+        footprint: Vec<FileMarks>,
         signable: bool,
         rules: Digest,
         built_in_rules: KnownRules,

@@ -19,7 +19,8 @@ async fn a_key_added_by_bypass_vouches_for_nothing_until_the_committee_does() {
             &people::sign("replacement", stage.statement("appsec-1", pull)).body(),
         )
         .await;
-    stage.merge("builder", pull).await.unwrap();
+    assert!(stage.merge("builder", pull).await.is_err());
+    assert_eq!(stage.denials(pull), ["unlisted_key"]);
 
     let Some(Event::Unapproved { change, .. }) = records(&stage)
         .into_iter()
@@ -46,7 +47,7 @@ async fn a_key_added_by_bypass_vouches_for_nothing_until_the_committee_does() {
     stage.settle().await;
     verify(&stage, &[])
         .exits(1)
-        .says("its signatures rest on keys or a policy that the unapproved commit");
+        .says("allowed_signers without approval");
     stage
         .terminal("admin")
         .countersign(&["status", "wiki"])
@@ -61,6 +62,8 @@ async fn a_key_added_by_bypass_vouches_for_nothing_until_the_committee_does() {
         .countersign(&["queue"])
         .says("Unapproved commit");
     excuse(&stage, added).exits(0).says("recorded in the log");
+    stage.settle().await;
+    stage.merge("builder", pull).await.unwrap();
     verify(&stage, &[])
         .exits(0)
         .says("under an exception from committee-1 until 2099-01-01: An emergency");

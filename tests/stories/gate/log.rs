@@ -115,6 +115,8 @@ async fn a_foreign_commit_is_skipped() {
         unreachable!()
     };
     let withdrawal = countersign::approval::Withdrawal {
+        cause: Default::default(),
+        by: None,
         review: approval.review,
         account: approval.account.clone(),
         statement: Some(approval.id()),

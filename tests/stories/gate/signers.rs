@@ -319,7 +319,7 @@ async fn an_objection_outlasts_its_team_going_out_of_sight_and_a_bypass_of_it_is
     assert!(!stage.is_green(pull));
 
     stage.github.clear_intercept();
-    stage.repo.dismiss("admin", pull, objection);
+    stage.repo.dismiss("committee-1", pull, objection);
     stage.settle().await;
     stage.github.set_delivery(Delivery::Drop);
     stage.review("risk-2", pull, "REQUEST_CHANGES", "No.").await;

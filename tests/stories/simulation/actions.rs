@@ -227,10 +227,16 @@ impl World {
             .reviews
             .iter_mut()
             .filter(|(_, _, said)| !matches!(said, Said::Dismissed(_)));
-        let Some((id, _, said)) = self.random.choice(live.collect::<Vec<_>>()) else {
+        let Some((id, login, said)) = self.random.choice(live.collect::<Vec<_>>()) else {
             return "nothing to dismiss".into();
         };
-        self.stage.repo.dismiss("admin", number, *id);
+        // Only its author can end an objection.
+        let by = if matches!(said, Said::Objection) {
+            *login
+        } else {
+            "admin"
+        };
+        self.stage.repo.dismiss(by, number, *id);
         *said = Said::Dismissed(if let Said::Approval(signature) = said {
             signature.clone()
         } else {

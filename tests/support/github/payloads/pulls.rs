@@ -108,6 +108,23 @@ impl World {
         (users.collect(), teams.collect())
     }
 
+    pub fn dismissals_json(&self, pull: PullId) -> Vec<Value> {
+        let mut events = Vec::new();
+        for dismissal in &self[pull].dismissals {
+            events.push(json!({
+                "id": dismissal.id, "node_id": node_id("RDE", dismissal.id),
+                "url": format!("{}/issues/events/{}", self.api_url(pull.repo), dismissal.id),
+                "actor": self.user_json(dismissal.by), "event": "review_dismissed",
+                "commit_id": null, "commit_url": null, "performed_via_github_app": null,
+                "created_at": timestamp(dismissal.at),
+                "dismissed_review": {
+                    "state": dismissal.was, "review_id": dismissal.review, "dismissal_message": null,
+                },
+            }));
+        }
+        events
+    }
+
     pub fn labels_json(&self, pull: PullId) -> Vec<Value> {
         let label = |name: &String| {
             let id = name.bytes().fold(0u32, |id, byte| {

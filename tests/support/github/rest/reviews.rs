@@ -52,6 +52,12 @@ pub fn dismiss(world: &mut World, ask: &Ask<'_>) -> Outcome<Reply> {
     get(world, ask)
 }
 
+/// Of a pull request's events, only dismissals are kept.
+pub fn events(world: &mut World, ask: &Ask<'_>) -> Outcome<Reply> {
+    let pull = ask.pull(world)?;
+    ask.list(world.dismissals_json(pull), |event| event)
+}
+
 pub fn comments(world: &mut World, ask: &Ask<'_>) -> Outcome<Reply> {
     let pull = ask.pull(world)?;
     let reviews = visible(world, ask, pull).into_iter();

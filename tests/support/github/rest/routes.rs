@@ -80,6 +80,7 @@ const ROUTES: &[(&str, &str, Guard, Handler)] = &[
     ("GET", "/repos/{owner}/{repo}/pulls/{pull_number}/comments", READ_PULLS, reviews::comments),
     ("GET", "/repos/{owner}/{repo}/pulls/{pull_number}/requested_reviewers", READ_PULLS, reviews::requested),
     ("POST", "/repos/{owner}/{repo}/pulls/{pull_number}/requested_reviewers", MANAGE_PULLS, reviews::request),
+    ("GET", "/repos/{owner}/{repo}/issues/{issue_number}/events", READ_PULLS, reviews::events),
     ("GET", "/repos/{owner}/{repo}/issues/{issue_number}/labels", READ_PULLS, pulls::labels),
     ("POST", "/repos/{owner}/{repo}/issues/{issue_number}/labels", MANAGE_PULLS, pulls::add_labels),
 ];

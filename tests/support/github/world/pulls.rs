@@ -9,6 +9,7 @@ use serde_json::json;
 use super::super::exchange::{Outcome, Refusal, require};
 use super::super::now;
 use super::merging::Merge;
+use super::reviews::Dismissal;
 use super::{PullId, RepoId, Review, UserId, World};
 
 pub struct NewPull {
@@ -39,6 +40,7 @@ pub struct Pull {
     pub closed_at: Option<i64>,
     pub merge: Option<Merge>,
     pub reviews: Vec<Review>,
+    pub dismissals: Vec<Dismissal>,
     pub requested_users: BTreeSet<UserId>,
     pub requested_teams: BTreeSet<String>,
     pub labels: BTreeSet<String>,
@@ -160,6 +162,7 @@ impl World {
             closed_at: None,
             merge: None,
             reviews: Vec::new(),
+            dismissals: Vec::new(),
             requested_users: BTreeSet::new(),
             requested_teams: BTreeSet::new(),
             labels: BTreeSet::new(),

@@ -37,6 +37,15 @@ pub struct InlineComment {
     pub body: String,
 }
 
+/// The event that says who dismissed a review, and what it was.
+pub struct Dismissal {
+    pub id: u64,
+    pub review: u64,
+    pub was: String,
+    pub by: UserId,
+    pub at: i64,
+}
+
 impl Pull {
     pub fn review(&self, id: u64) -> Outcome<&Review> {
         let found = self.reviews.iter().find(|review| review.id == id);
@@ -158,6 +167,14 @@ impl World {
             &format!("Can not dismiss a {state} pull request review"),
         )?;
         review.state = "DISMISSED";
+        let dismissal = Dismissal {
+            id: self.next_id(),
+            review: id,
+            was: state,
+            by: user,
+            at: now(),
+        };
+        self[pull].dismissals.push(dismissal);
         self[pull].touch();
         self.announce_review(pull, user, id, json!({ "action": "dismissed" }));
         Ok(())
@@ -169,6 +186,14 @@ impl World {
             if review.state == "APPROVED" {
                 review.state = "DISMISSED";
                 let id = review.id;
+                let dismissal = Dismissal {
+                    id: self.next_id(),
+                    review: id,
+                    was: "approved".into(),
+                    by: pusher,
+                    at: now(),
+                };
+                self[pull].dismissals.push(dismissal);
                 self.announce_review(pull, pusher, id, json!({ "action": "dismissed" }));
             }
         }

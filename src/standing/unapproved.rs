@@ -1,0 +1,230 @@
+//! Makes a [`Bypass`] of a commit that lacked its signatures.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+use super::agent::rule_alarms;
+use super::bypass::{Bypass, BypassId, Part, Ruling};
+use super::signatures::Signatures;
+use super::{GovernedCommit, Registry, Verdict};
+use crate::approval::{Decision, Endorsement, governs, is_profile};
+use crate::record::{Event, Record};
+use crate::review::{Affected, Involvement};
+use crate::rules::Tier;
+
+/// A commit that is about to be listed as a bypass.
+pub(super) struct Unapproved<'a> {
+    pub commit: &'a GovernedCommit,
+    pub record: Option<&'a Record>,
+    pub verdict: &'a Verdict,
+    pub time: Timestamp,
+    pub is_version_one: bool,
+}
+
+impl Unapproved<'_> {
+    /// Lists it, with what the committee said of its pull request.
+    pub fn add_to(&self, registry: &mut Registry, rests_on: Vec<BypassId>) -> BypassId {
+        let (files, verdict) = (&self.commit.files, self.verdict);
+        let (cause, signatures) = match (&verdict.approvals, rests_on.first()) {
+            (Ok(approvals), Some(earlier)) => (
+                format!(
+                    "its signatures rest on keys or a policy that the unapproved commit {:.12} changed",
+                    registry.bypasses[*earlier].commit
+                ),
+                Some(Signatures::new(&approvals.counted, &verdict.governance)),
+            ),
+            (approvals, _) => (approvals.clone().err().unwrap_or_default(), None),
+        };
+        let paths = files.iter().map(|file| file.path.clone());
+        let written = files
+            .iter()
+            .filter(|file| file.new.is_some() && !governs(&file.path));
+        let mut bypass = Bypass {
+            commit: self.commit.id.clone(),
+            pull_request: self.record.and_then(|record| record.pull_request),
+            change: verdict.outcome.change.digest(),
+            cause,
+            agents: verdict.outcome.names(),
+            files: paths.filter(|path| !is_profile(path)).collect(),
+            involved: self.involved(registry),
+            before: registry.trust.with_committee.clone(),
+            ratifiers: Vec::new(),
+            is_version_one: self.is_version_one,
+            footprint: verdict.proposal.footprint(),
+            since: self.time,
+            until: None,
+            unsigned: self.unsigned_parts(),
+            in_place: written.map(|file| file.path.clone()).collect(),
+            signatures,
+            rests_on_excused: rests_on.is_empty(),
+            rests_on,
+            rulings: Vec::new(),
+            ratification: None,
+        };
+        let pull = bypass
+            .pull_request
+            .and_then(|number| registry.history.pull(number));
+        if let Some(signed) = pull.and_then(|pull| pull.committee.as_ref()) {
+            let ruling = self.ruling_beforehand(&registry.repository, &bypass, signed);
+            bypass.rulings.extend(ruling);
+        }
+        registry.bypasses.push(Arc::new(bypass));
+        registry.bypasses.len() - 1
+    }
+
+    fn involved(&self, registry: &Registry) -> BTreeSet<u64> {
+        let mut involved = BTreeSet::new();
+        if let Some(Event::Unapproved {
+            pushed_by,
+            opened_by,
+            merged_by,
+            contributors,
+            ..
+        }) = self.record.map(|record| &record.event)
+        {
+            let accounts = pushed_by
+                .iter()
+                .chain(opened_by)
+                .chain(merged_by)
+                .chain(contributors);
+            involved.extend(accounts.map(|account| account.id));
+        }
+        // Whoever proposed this very change had a hand in it, even if it was then pushed directly.
+        for (_, pull) in registry.history.unmerged() {
+            if let Some(review) = &pull.review
+                && review.outcome.change == self.verdict.outcome.change
+                && !self.is_version_one
+            {
+                involved.extend(review.author.iter().map(|author| author.id));
+            }
+        }
+        involved
+    }
+
+    fn unsigned_parts(&self) -> BTreeSet<Part> {
+        let mut parts = BTreeSet::new();
+        for agent in &self.verdict.proposal.agents {
+            let takes_signatures = match agent.review.involvement {
+                Some(Involvement::Worsened) => false,
+                Some(Involvement::Alarmed) => !self.is_version_one,
+                _ => true,
+            };
+            if takes_signatures && self.verdict.partial_approvals_of(agent).is_none() {
+                parts.insert(part_of(agent));
+            }
+        }
+        let mut settings = self
+            .commit
+            .files
+            .iter()
+            .filter(|file| !is_profile(&file.path));
+        if parts.is_empty() || settings.any(|file| !self.verdict.is_signed_in_part(&file.path)) {
+            parts.insert(Part::Settings);
+        }
+        parts
+    }
+
+    /// The committee's outcome on the pull request, if it holds for what was merged.
+    fn ruling_beforehand(
+        &self,
+        repository: &str,
+        bypass: &Bypass,
+        signed: &Endorsement,
+    ) -> Option<Ruling> {
+        let governance = &self.verdict.governance;
+        signed.check_signature(governance.signers()).ok()?;
+        signed
+            .check_rules_on(repository, bypass.change, governance)
+            .ok()?;
+        let mut leaves_out = BTreeSet::new();
+        if signed.statement().decision != Decision::Reject {
+            let review = self.verdict.review.as_ref()?;
+            signed
+                .check_names(repository, bypass.pull_request?, &review.outcome)
+                .ok()?;
+            if bypass.involved.contains(&signed.account.id) || !self.is_merger_known() {
+                return None;
+            }
+            for agent in &self.verdict.proposal.agents {
+                if !self.was_put_to_committee(agent) {
+                    leaves_out.insert(part_of(agent));
+                }
+            }
+            if !self.is_version_one {
+                leaves_out.insert(Part::Settings);
+            }
+        }
+        Some(Ruling::new(
+            signed,
+            self.time,
+            leaves_out,
+            self.is_version_one,
+        ))
+    }
+
+    fn is_merger_known(&self) -> bool {
+        match self.record.map(|record| &record.event) {
+            Some(Event::Unapproved {
+                pushed_by,
+                merged_by,
+                ..
+            }) => self.is_version_one || pushed_by.is_some() || merged_by.is_some(),
+            _ => false,
+        }
+    }
+
+    /// Whether the review that the committee signed held this agent as it was merged: at Tier 4,
+    /// except under version 1.
+    fn was_put_to_committee(&self, agent: &Affected) -> bool {
+        let Some(name) = &agent.review.name else {
+            return self.is_version_one;
+        };
+        let recorded = self.verdict.review.as_ref();
+        let Some(seen) = recorded.and_then(|review| review.outcome.agent(name)) else {
+            return false;
+        };
+        let raised = self.verdict.raises.get(name).map(|raise| raise.tier);
+        let tier = seen.tier.max(raised);
+        let alarms = rule_alarms(&agent.review);
+        let is_as_seen = agent.review.tier.highest <= tier
+            && alarms.keys().all(|alarm| seen.alarms.contains(alarm));
+        is_as_seen && (self.is_version_one || tier == Some(Tier::Four))
+    }
+}
+
+fn part_of(agent: &Affected) -> Part {
+    Part::Agent(agent.name().unwrap_or(&agent.review.path).into())
+}
+
+/// Notes which bypasses have lost the last of their content, now that `commit` has landed.
+pub(super) fn note_what_is_gone(registry: &mut Registry, commit: &GovernedCommit, time: Timestamp) {
+    for id in 0..registry.bypasses.len() {
+        let bypass = &registry.bypasses[id];
+        if bypass.until.is_some() {
+            continue;
+        }
+        let mut in_place = bypass.in_place.clone();
+        if bypass.commit != commit.id {
+            for file in &commit.files {
+                in_place.remove(&file.path);
+            }
+        }
+        let is_exposed = |name: &String| {
+            let exposures = registry
+                .agents
+                .get(name)
+                .map_or(&[][..], |agent| &agent.exposures);
+            exposures.iter().any(|exposure| exposure.bypass == id)
+        };
+        let is_gone = in_place.is_empty()
+            && !registry.trust.holds(id, &registry.bypasses)
+            && (bypass.is_version_one || !bypass.agents.iter().any(is_exposed));
+        if is_gone || in_place.len() < bypass.in_place.len() {
+            let bypass = Arc::make_mut(&mut registry.bypasses[id]);
+            bypass.in_place = in_place;
+            bypass.until = is_gone.then_some(time);
+        }
+    }
+}
