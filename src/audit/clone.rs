@@ -8,6 +8,7 @@ use anyhow::{Context, Result, ensure};
 use crate::git::{Mainline, Oid, Repo};
 use crate::log::{LOG_BRANCH, LOG_REF};
 
+/// A whole clone, with the tips that it last fetched.
 pub struct LocalClone {
     pub repo: Repo,
     /// The default branch.
@@ -20,19 +21,28 @@ impl LocalClone {
     /// Reads what was fetched from `origin`, never the working tree or a local commit, unless `branch` says otherwise.
     pub fn open(folder: &Path, branch: Option<&str>) -> Result<Self> {
         let repo = Repo::discover(folder)?;
-        let fetch_log = format!("git fetch origin '+{LOG_REF}:refs/remotes/origin/{LOG_BRANCH}'");
         let log_tip = Self::log_tip(&repo);
-        let also = if log_tip.is_none() {
-            format!(" && {fetch_log}")
-        } else {
-            String::new()
-        };
+        // Fetching the log once would leave it stale for good, so the advice adds it to every fetch.
+        let mut mend = String::from("git fetch origin");
+        if repo.is_shallow() {
+            mend = "git fetch --unshallow origin".into();
+        }
+        if !repo.always_fetches(LOG_REF) {
+            mend = format!("git remote set-branches --add origin {LOG_BRANCH} && {mend}");
+        }
         ensure!(
             !repo.is_shallow(),
-            "this clone is shallow, and an audit needs all of history. Run: git fetch --unshallow{also}"
+            "this clone is shallow, and an audit needs all of history. Run: {mend}"
         );
         let log_tip =
-            log_tip.with_context(|| format!("this clone has no decision log. Run: {fetch_log}"))?;
+            log_tip.with_context(|| format!("this clone has no decision log. Run: {mend}"))?;
+        let is_fetched_copy = repo
+            .first_ref(&[&format!("refs/remotes/origin/{LOG_BRANCH}")])
+            .is_some();
+        ensure!(
+            !is_fetched_copy || repo.always_fetches(LOG_REF) || repo.was_last_fetched(log_tip),
+            "this clone's last fetch left out the decision log, so its copy may be stale. Run: {mend}"
+        );
         let usual = [
             "refs/remotes/origin/HEAD",
             "refs/remotes/origin/main",
@@ -58,6 +68,7 @@ impl LocalClone {
         })
     }
 
+    /// The log as it was fetched, or as a bare clone holds it.
     pub fn log_tip(repo: &Repo) -> Option<Oid> {
         repo.first_ref(&[&format!("refs/remotes/origin/{LOG_BRANCH}"), LOG_REF])
     }

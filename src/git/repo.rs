@@ -120,6 +120,26 @@ impl Repo {
         Some(files.count() / 2)
     }
 
+    /// Whether a plain `git fetch origin` brings this branch.
+    pub fn always_fetches(&self, branch: &str) -> bool {
+        let found = self.with(|repository| {
+            let origin = repository.find_remote("origin")?;
+            let mut refspecs = origin.refspecs();
+            Ok(refspecs.any(|refspec| {
+                refspec.direction() == git2::Direction::Fetch && refspec.src_matches(branch)
+            }))
+        });
+        found.unwrap_or(false)
+    }
+
+    /// Whether `commit` was one of the tips in the last fetch.
+    pub fn was_last_fetched(&self, commit: Oid) -> bool {
+        let tips = std::fs::read_to_string(self.git_dir().join("FETCH_HEAD")).unwrap_or_default();
+        tips.lines()
+            .any(|line| line.starts_with(&commit.to_string()))
+    }
+
+    /// Its `.git` folder.
     pub fn git_dir(&self) -> &Path {
         &self.folder.path
     }

@@ -42,7 +42,34 @@ async fn a_shallow_or_single_branch_clone_is_told_the_command_that_mends_it() {
             .run("sh", &["-c", refusal.split_once("Run: ").unwrap().1])
             .exits(0);
         terminal.countersign(&["audit", "verify"]).exits(0);
+
+        let later = format!("after-{name}");
+        stage
+            .land(stage.propose(&later, &of_tier(&later, 1)).await)
+            .await;
+        terminal.git(&["fetch", "--quiet"]);
+        terminal.countersign(&["status", &later]).exits(0);
     }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_log_that_the_last_fetch_left_out_is_not_believed() {
+    let stage = in_good_order().await;
+    let terminal = stage.terminal("admin");
+    terminal.git(&["remote", "set-branches", "origin", "main"]);
+    terminal.git(&[
+        "fetch",
+        "--quiet",
+        "origin",
+        "main",
+        "+countersign/log:refs/remotes/origin/countersign/log",
+    ]);
+    terminal.countersign(&["status", "teller"]).exits(0);
+    terminal.git(&["fetch", "--quiet"]);
+    terminal
+        .countersign(&["status", "teller"])
+        .exits(2)
+        .says("may be stale");
 }
 
 #[tokio::test(flavor = "multi_thread")]
