@@ -24,6 +24,7 @@ mod rules;
 mod screens;
 mod simulation;
 mod stand_in;
+mod standing;
 
 use std::sync::Arc;
 

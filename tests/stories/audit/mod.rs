@@ -35,7 +35,7 @@ fn verify(stage: &Stage, arguments: &[&str]) -> Ran {
         .countersign(&[&["audit", "verify"], arguments].concat())
 }
 
-fn records(stage: &Stage) -> Vec<Record> {
+pub fn records(stage: &Stage) -> Vec<Record> {
     log_of(&stage.repo)
         .into_iter()
         .map(|(_, record)| record)
@@ -43,7 +43,7 @@ fn records(stage: &Stage) -> Vec<Record> {
 }
 
 /// Replaces the whole log with `records`, signed with the key called `key`.
-fn rewrite_log(stage: &Stage, key: &str, records: Vec<Record>) {
+pub fn rewrite_log(stage: &Stage, key: &str, records: Vec<Record>) {
     let (repo, mut writer) = (
         countersign::git::Repo::discover(&stage.repo.path()).unwrap(),
         Log::default().writer(),
