@@ -16,6 +16,7 @@ pub fn is_governed(path: &str) -> bool {
         || CODEOWNERS_PATHS.contains(&path)
 }
 
+/// Whether a folder can hold a governed path.
 pub fn may_hold_governed(folder: &str) -> bool {
     is_governed(folder) || [".github", "docs"].contains(&folder)
 }
@@ -42,6 +43,7 @@ pub enum Content {
 }
 
 impl Content {
+    /// Its bytes, if it is a regular file.
     pub fn bytes(&self) -> Option<&[u8]> {
         if let Self::File(bytes) = self {
             Some(bytes)
@@ -58,6 +60,7 @@ impl Content {
     }
 }
 
+/// A governed path's content before and after; `None` where there is no file.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct FileChange {
     pub path: String,
@@ -78,6 +81,7 @@ pub struct PathChange {
 pub struct Change(pub Vec<PathChange>);
 
 impl Change {
+    /// Names each file's contents by their digests.
     pub fn of(files: &[FileChange]) -> Self {
         let name = |content: &Option<Content>| content.as_ref().map(Content::name);
         let mut paths: Vec<_> = files
@@ -107,6 +111,7 @@ impl Change {
             .collect()
     }
 
+    /// The digest that a statement's `Change` line holds.
     pub fn digest(&self) -> Digest {
         Digest::of(self.canonical())
     }

@@ -76,6 +76,7 @@ pub struct Denial {
 }
 
 impl Denial {
+    /// The login of the review's author.
     pub fn who(&self) -> &str {
         self.account
             .as_ref()

@@ -158,10 +158,12 @@ impl Endorsement {
     }
 }
 
+/// Fails with `otherwise` unless something `holds`.
 pub(super) fn require(holds: bool, otherwise: DenialReason) -> Result<(), DenialReason> {
     if holds { Ok(()) } else { Err(otherwise) }
 }
 
+/// The fingerprint of the key that made `signed`, if `signers` lists it for `account`.
 pub(super) fn verified_key(
     signed: &Signed,
     account: &Account,

@@ -12,8 +12,11 @@ use crate::document::{Document, Form, Problem, decode};
 use crate::profile::has_profile_extension;
 use crate::rules::{Edition, RuleSet, secrets};
 
+/// The approval policy.
 pub const POLICY_PATH: &str = ".countersign/policy.yaml";
+/// The keys that may sign statements and the log.
 pub const SIGNERS_PATH: &str = ".countersign/allowed_signers";
+/// The registry's own rules.
 pub const RULES_FOLDER: &str = ".countersign/rules/";
 
 static POLICY: LazyLock<Form<Policy>> = LazyLock::new(Form::new);
@@ -27,6 +30,7 @@ pub struct Fault {
 }
 
 impl Fault {
+    /// Places `problem` in a file, without any secret that its message quotes.
     pub fn new(path: &str, problem: Problem) -> Self {
         Self {
             path: path.into(),
@@ -72,10 +76,12 @@ impl Governance {
         )
     }
 
+    /// Whether there is a policy file, readable or not.
     pub fn has_policy(&self) -> bool {
         self.files.contains_key(POLICY_PATH)
     }
 
+    /// The policy, or what is wrong with it.
     pub fn policy(&self) -> Result<&Policy, &[Fault]> {
         let load = || {
             let document = self
@@ -135,6 +141,7 @@ impl Governance {
         loaded.map_err(|problems| problems.into_iter().map(fault).collect())
     }
 
+    /// The keys that may sign.
     pub fn signers(&self) -> &AllowedSigners {
         self.signers
             .get_or_init(|| AllowedSigners::parse(&self.text(SIGNERS_PATH).unwrap_or_default()))
@@ -156,6 +163,7 @@ impl Governance {
         self.policy().map_or(&[], |policy| policy.teams(role))
     }
 
+    /// The teams that the policy lists for any of `roles`.
     pub fn teams_of(&self, roles: &[Role]) -> BTreeSet<Team> {
         roles
             .iter()

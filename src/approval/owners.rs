@@ -5,6 +5,7 @@ use codeowners_rs::{RuleSet, parse};
 use super::Team;
 use crate::document::Problem;
 
+/// CODEOWNERS, as GitHub would read it.
 pub(super) struct Owners {
     rules: RuleSet,
     pub faults: Vec<Problem>,
@@ -46,6 +47,7 @@ impl Owners {
         }
     }
 
+    /// The teams that own `path`.
     pub fn teams(&self, path: &str) -> Vec<Team> {
         self.rules
             .owners(path)

@@ -35,6 +35,7 @@ fn a_year() -> u32 {
     365
 }
 
+/// The teams in each role.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Roles {
@@ -49,6 +50,7 @@ pub struct Roles {
     committee: Vec<Team>,
 }
 
+/// Whether the two models must review each profile.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum ModelUse {
@@ -59,6 +61,7 @@ pub enum ModelUse {
     Off,
 }
 
+/// The capacity in which someone signs.
 #[derive(
     Clone,
     Copy,
@@ -81,8 +84,10 @@ pub enum Role {
 }
 
 impl Role {
+    /// Every role, in the order that they sign.
     pub const ALL: &[Self] = &[Self::Appsec, Self::ModelRisk, Self::Committee];
 
+    /// Its name in a sentence.
     pub fn title(self) -> &'static str {
         match self {
             Self::Appsec => "AppSec",
@@ -121,6 +126,7 @@ impl fmt::Display for Team {
 }
 
 impl Policy {
+    /// The teams that may fill `role`.
     pub fn teams(&self, role: Role) -> &[Team] {
         match role {
             Role::Appsec => &self.roles.appsec,

@@ -14,6 +14,7 @@ use crate::log::{Entry, Foreign, Log};
 use crate::record::{Event, Record, Reviewed};
 use crate::rules::Tier;
 
+/// Which records to list. Every condition that is set must hold.
 #[derive(Default)]
 pub struct Filter {
     pub agent: Option<String>,
@@ -25,6 +26,7 @@ pub struct Filter {
     pub until: Option<Date>,
 }
 
+/// One record, as `audit log` shows it.
 #[derive(Serialize)]
 pub struct Row {
     pub time: Timestamp,

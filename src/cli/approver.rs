@@ -29,6 +29,7 @@ use crate::state::{self, RegistryState};
 const REVIEW_PATIENCE: Duration = Duration::from_secs(20);
 const RECORD_PATIENCE: Duration = Duration::from_secs(8);
 
+/// Someone who is signed in to GitHub, in a clone of the registry.
 pub(super) struct Approver {
     pub repo: Repo,
     pub repository: Repository,

@@ -18,6 +18,7 @@ use crate::text::count;
 const CANNOT_PROVE: &str = "Git alone cannot prove that a profile is truthful, that signers were on their teams and had not pushed the \
 change (the log holds the service's word for both), or that the log's newest commits were not dropped (keep its tip for --since).";
 
+/// Verify, list and report on the decisions in a clone
 #[derive(clap::Subcommand)]
 pub(super) enum Audit {
     /// Prove that the right people signed every governed commit
@@ -49,12 +50,14 @@ pub(super) enum Audit {
     },
 }
 
+/// How to print a result.
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub(super) enum TextOrJson {
     Text,
     Json,
 }
 
+/// What the clone must match, and which branch to read.
 #[derive(clap::Args)]
 pub(super) struct Trust {
     /// The commit that must be the root of trust
@@ -69,6 +72,7 @@ pub(super) struct Trust {
 }
 
 impl Trust {
+    /// The clone that the command runs in, and the pins to hold it to.
     pub fn open(&self) -> Result<(LocalClone, Pins<'_>)> {
         Ok((
             LocalClone::open(Path::new("."), self.branch.as_deref())?,
@@ -86,6 +90,7 @@ impl Trust {
     }
 }
 
+/// The filters and the format of `audit log`.
 #[derive(clap::Args)]
 pub(super) struct Log {
     #[arg(long, value_name = "NAME")]
@@ -118,6 +123,7 @@ enum RowFormat {
 }
 
 impl Audit {
+    /// Runs one of the auditor's commands.
     pub fn run(self) -> Result<Exit> {
         match self {
             Self::Verify { trust, format } => {

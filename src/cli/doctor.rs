@@ -5,6 +5,7 @@ use super::{Config, Exit, output};
 use crate::report::escape::line;
 use crate::service::{RepoService, ServiceSettings, Shared, doctor};
 
+/// Checks the configuration against GitHub and the models, and prints what to mend.
 pub(super) async fn run(config: Config) -> Result<Exit> {
     let (github, service) = config.serving()?;
     github.webhook_secret.read("github.webhook_secret")?;

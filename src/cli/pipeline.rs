@@ -126,6 +126,7 @@ fn describe(status: &AgentStatus) -> String {
 }
 
 impl Status {
+    /// Prints how the agent stands.
     pub fn run(self) -> Result<Exit> {
         let (status, replayed) = self.agent.find()?;
         let (status, audit) = (&status, &replayed.audit);
@@ -143,6 +144,7 @@ impl Status {
 }
 
 impl Export {
+    /// Prints the agent's tool policy, if it may run.
     pub fn run(self) -> Result<Exit> {
         let (status, profile) = self.agent.approved()?;
         output::json(&audit::tool_policy(&status, &profile)).map(|()| Exit::Fine)
@@ -150,6 +152,7 @@ impl Export {
 }
 
 impl Drift {
+    /// Prints how the live tools depart from the profile.
     pub fn run(self) -> Result<Exit> {
         let listings = self
             .files

@@ -144,6 +144,7 @@ impl Repo {
         &self.folder.path
     }
 
+    /// The root of its working tree.
     pub fn work_dir(&self) -> Result<PathBuf> {
         self.with(|repository| {
             repository
@@ -153,6 +154,7 @@ impl Repo {
         })
     }
 
+    /// Runs `action` with a handle that no other thread is using.
     pub fn with<T>(&self, action: impl FnOnce(&Repository) -> Result<T>) -> Result<T> {
         const MOST_IDLE: usize = 8;
         let pooled = self.idle.lock().pop();
@@ -185,17 +187,20 @@ impl Repo {
         .flatten()
     }
 
+    /// The commit that a name or an abbreviated id stands for.
     pub fn resolve(&self, revision: &str) -> Result<Oid> {
         let commit = self
             .with(|repository| Ok(repository.revparse_single(revision)?.peel_to_commit()?.id()));
         commit.map_err(|_| anyhow::anyhow!("`{revision}` names no commit in this clone"))
     }
 
+    /// Whether the commit has been fetched.
     pub fn has_commit(&self, commit: Oid) -> bool {
         self.with(|repository| Ok(repository.find_commit(commit).is_ok()))
             .unwrap_or(false)
     }
 
+    /// A commit's parents, the first one first.
     pub fn parents(&self, commit: Oid) -> Result<Vec<Oid>> {
         self.with(|repository| Ok(repository.find_commit(commit)?.parent_ids().collect()))
     }
@@ -220,15 +225,18 @@ impl Repo {
             .is_ok_and(|common| common == Some(earlier))
     }
 
+    /// Whether part of its history was never fetched.
     pub fn is_shallow(&self) -> bool {
         self.with(|repository| Ok(repository.is_shallow()))
             .unwrap_or(false)
     }
 
+    /// The address of the remote called `origin`.
     pub fn origin_url(&self) -> Option<String> {
         self.config("remote.origin.url")
     }
 
+    /// One value from git's configuration.
     pub fn config(&self, key: &str) -> Option<String> {
         self.with(|repository| Ok(repository.config()?.get_string(key)?))
             .ok()

@@ -14,6 +14,7 @@ use super::*;
 use crate::approval::{PullReview, ReviewState, Team, Teams};
 use crate::report::{Check, InlineComment, RERUN_ACTION};
 
+/// The name of the check that the ruleset requires.
 pub const CHECK_NAME: &str = "countersign";
 
 fn encoded(text: &str) -> PercentEncode<'_> {
@@ -21,6 +22,7 @@ fn encoded(text: &str) -> PercentEncode<'_> {
     utf8_percent_encode(text, RESERVED)
 }
 
+/// One repository, and the client that asks about it.
 #[derive(Clone)]
 pub struct Repository {
     pub api: Arc<Api>,
@@ -29,10 +31,12 @@ pub struct Repository {
 }
 
 impl Repository {
+    /// The API path of something in this repository.
     pub fn route(&self, rest: &str) -> String {
         format!("/repos/{}{rest}", self.name)
     }
 
+    /// Its name, default branch and addresses.
     pub async fn info(&self) -> Result<RepositoryInfo> {
         self.api.get(&self.route("")).await
     }
@@ -44,17 +48,20 @@ impl Repository {
             .await
     }
 
+    /// One pull request, open or not; `None` if there is none.
     pub async fn pull(&self, number: u64) -> Result<Option<Pull>> {
         self.api
             .find(&self.route(&format!("/pulls/{number}")))
             .await
     }
 
+    /// Drops the cached answers about a pull request that is closed.
     pub fn forget_pull(&self, number: u64) {
         self.api.forget(&self.route(&format!("/pulls/{number}/")));
         self.api.forget(&self.route(&format!("/issues/{number}/")));
     }
 
+    /// The pull requests that hold or merged a commit.
     pub async fn pulls_of_commit(&self, commit: &str) -> Result<Vec<Pull>> {
         self.api
             .list(&self.route(&format!("/commits/{commit}/pulls")))
@@ -100,6 +107,7 @@ impl Repository {
             .map(drop)
     }
 
+    /// The comments on a commit, oldest first.
     pub async fn commit_comments(&self, commit: &str) -> Result<Vec<PullReview>> {
         let comments: Vec<Remark> = self
             .api
@@ -108,6 +116,7 @@ impl Repository {
         Ok(comments.into_iter().map(Into::into).collect())
     }
 
+    /// A pull request's commits.
     pub async fn commits(&self, number: u64) -> Result<Vec<Commit>> {
         self.api
             .list(&self.route(&format!("/pulls/{number}/commits")))
@@ -148,6 +157,7 @@ impl Repository {
         Ok(Some(pushes))
     }
 
+    /// Whether this account may push.
     pub async fn can_write(&self, login: &str) -> Result<bool> {
         let route = self.route(&format!("/collaborators/{}/permission", encoded(login)));
         let access: Option<Value> = self.api.find(&route).await?;
@@ -172,6 +182,7 @@ impl Repository {
         Ok(try_join_all(members).await?.into_iter().collect())
     }
 
+    /// The rules that are in force on a branch.
     pub async fn branch_rules(&self, branch: &str) -> Result<Vec<BranchRule>> {
         self.api
             .list(&self.route(&format!("/rules/branches/{}", encoded(branch))))
@@ -259,6 +270,7 @@ impl Repository {
             .map(drop)
     }
 
+    /// Replaces the text of one of our reviews.
     pub async fn edit_review(&self, number: u64, review: u64, body: &str) -> Result<()> {
         self.api
             .write::<Value>(
@@ -270,6 +282,7 @@ impl Repository {
             .map(drop)
     }
 
+    /// Adds a comment to a commit.
     pub async fn comment_on_commit(&self, commit: &str, body: &str) -> Result<()> {
         self.api
             .create(
@@ -280,6 +293,7 @@ impl Repository {
             .map(drop)
     }
 
+    /// Asks these teams to review a pull request.
     pub async fn request_teams(&self, number: u64, slugs: &[String]) -> Result<()> {
         self.api
             .create(
@@ -290,6 +304,7 @@ impl Repository {
             .map(drop)
     }
 
+    /// Puts a label on a pull request.
     pub async fn add_label(&self, number: u64, label: &str) -> Result<()> {
         self.api
             .create(

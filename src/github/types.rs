@@ -6,6 +6,7 @@ use serde::Deserialize;
 
 use crate::approval::{Account, Dismissal, PullReview, ReviewState};
 
+/// A person or a bot.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct User {
@@ -16,6 +17,7 @@ pub struct User {
 }
 
 impl User {
+    /// The same, as the log stores it.
     pub fn account(&self) -> Account {
         Account {
             id: self.id,
@@ -25,12 +27,14 @@ impl User {
     }
 }
 
+/// A GitHub App.
 #[derive(Clone, Debug, Deserialize)]
 pub struct App {
     pub id: u64,
     pub slug: String,
 }
 
+/// What an App has been granted where it is installed.
 #[derive(Clone, Debug, Deserialize)]
 pub struct Installation {
     pub id: u64,
@@ -40,6 +44,7 @@ pub struct Installation {
     pub events: Vec<String>,
 }
 
+/// A repository's names and settings.
 #[derive(Clone, Debug, Deserialize)]
 pub struct RepositoryInfo {
     pub full_name: String,
@@ -49,6 +54,7 @@ pub struct RepositoryInfo {
     pub allow_rebase_merge: Option<bool>,
 }
 
+/// A pull request.
 #[derive(Clone, Debug, Deserialize)]
 pub struct Pull {
     pub number: u64,
@@ -71,6 +77,7 @@ pub struct Pull {
 }
 
 impl Pull {
+    /// Whether the gate applies to it.
     pub fn is_into_default_branch(&self) -> bool {
         self.base
             .repo
@@ -78,11 +85,13 @@ impl Pull {
             .is_some_and(|repository| repository.default_branch == self.base.name)
     }
 
+    /// Whether merging it made `commit`.
     pub fn was_merged_as(&self, commit: &str) -> bool {
         self.merged_at.is_some() && self.merge_commit_sha.as_deref() == Some(commit)
     }
 }
 
+/// One end of a pull request.
 #[derive(Clone, Debug, Deserialize)]
 pub struct Branch {
     #[serde(rename = "ref")]
@@ -92,11 +101,13 @@ pub struct Branch {
     pub repo: Option<RepositoryInfo>,
 }
 
+/// A team that was asked to review.
 #[derive(Clone, Debug, Deserialize)]
 pub struct Slug {
     pub slug: String,
 }
 
+/// A label on a pull request.
 #[derive(Clone, Debug, Deserialize)]
 pub struct Label {
     pub name: String,
@@ -159,6 +170,7 @@ impl From<Remark> for PullReview {
     }
 }
 
+/// A commit, with the accounts that its addresses belong to.
 #[derive(Clone, Debug, Deserialize)]
 pub struct Commit {
     pub sha: String,
@@ -167,6 +179,7 @@ pub struct Commit {
     pub commit: CommitText,
 }
 
+/// What git itself holds for a commit.
 #[derive(Clone, Debug, Deserialize)]
 pub struct CommitText {
     pub message: String,
@@ -181,6 +194,7 @@ pub struct Push {
     pub actor: Option<User>,
 }
 
+/// A run of a check on one commit.
 #[derive(Clone, Debug, Deserialize)]
 pub struct CheckRun {
     pub id: u64,

@@ -9,5 +9,6 @@ pub use writer::{Draft, LogWriter, agent_path};
 
 /// Always used in full, because a tag with the short name would shadow the branch.
 pub const LOG_REF: &str = "refs/heads/countersign/log";
+/// The branch that holds the decision log.
 pub const LOG_BRANCH: &str = "countersign/log";
 const RECORD_FILE: &str = "record.json";

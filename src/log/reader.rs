@@ -74,6 +74,7 @@ impl Log {
         self.tip.as_ref()?.parse().ok()
     }
 
+    /// The newest commit that counts.
     pub(super) fn last_own(&self) -> Option<Oid> {
         self.last_own.as_ref()?.0.parse().ok()
     }
@@ -86,6 +87,7 @@ impl Log {
         })
     }
 
+    /// The keys that a commit of the default branch lists.
     pub(super) fn signers_at(&mut self, repo: &Repo, commit: Oid) -> Result<Arc<AllowedSigners>> {
         self.keys.at(repo, commit)
     }

@@ -72,6 +72,7 @@ pub struct LogWriter {
 }
 
 impl LogWriter {
+    /// Signs and stores one record after the last. Returns its commit.
     pub fn write(&mut self, repo: &Repo, key: &LogKey, draft: &Draft) -> Result<Oid> {
         let commit = repo.with(|repository| {
             let tree = self.tree(repository, draft)?;

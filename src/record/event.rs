@@ -15,6 +15,7 @@ use crate::rules::{Edition, Tier};
 /// The version of the records that this release writes.
 pub const FORMAT_VERSION: u32 = 2;
 
+/// One event, and what it concerns.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Record {
     pub version: u32,
@@ -28,6 +29,7 @@ pub struct Record {
     pub event: Event,
 }
 
+/// What happened.
 #[derive(Clone, Debug, PartialEq, strum::IntoStaticStr, strum::VariantNames)]
 #[strum(serialize_all = "snake_case")]
 pub enum Event {
@@ -106,6 +108,7 @@ pub struct Reviewed {
 }
 
 impl Reviewed {
+    /// The review of `proposal` at this `head`.
     pub fn new(proposal: &Proposal, head: String, author: Option<Account>, signable: bool) -> Self {
         let kept = proposal
             .agents
@@ -174,6 +177,7 @@ impl Record {
         }
     }
 
+    /// The event's name, as it is stored.
     pub fn kind(&self) -> &'static str {
         (&self.event).into()
     }

@@ -25,7 +25,9 @@ const PULL_REQUEST: Scope = Scope {
     ..GOVERNED
 };
 
+/// The fault of a path that is a link.
 pub(super) const LINK: &str = "a governed path must be a regular file, and this is a symbolic link";
+/// The fault of a file that is too large to read.
 pub(super) const TOO_LARGE: &str = "the file is larger than the limit of 4 MiB";
 
 fn content(repo: &Repo, path: &str, entry: Option<Entry>) -> Result<Option<Content>> {
@@ -46,6 +48,7 @@ fn content(repo: &Repo, path: &str, entry: Option<Entry>) -> Result<Option<Conte
     }))
 }
 
+/// What `path` holds at a commit, if anything.
 pub(super) fn content_at(repo: &Repo, commit: Oid, path: &str) -> Result<Option<Content>> {
     content(
         repo,
@@ -98,6 +101,7 @@ pub struct BranchChange {
     pub overlaps_base: bool,
 }
 
+/// What merging `head` into `base` would change.
 pub fn proposed(repo: &Repo, base: Oid, head: Oid) -> Result<BranchChange> {
     let fork = repo.merge_base(base, head)?;
     let diffs = repo.diff(Some(fork), head, PULL_REQUEST)?;

@@ -24,6 +24,7 @@ pub enum Conclusion {
     Failure,
 }
 
+/// A message on one line of a file.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Annotation {
     path: String,
@@ -36,6 +37,7 @@ pub struct Annotation {
     pub from_models: bool,
 }
 
+/// What the check run says.
 #[derive(Clone, Debug, Serialize)]
 pub struct Check {
     /// `None` while the models run.

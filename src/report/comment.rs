@@ -14,11 +14,13 @@ const LONGEST_BODY: usize = 60_000;
 const MOST_INLINE: usize = 20;
 const RESULT_MARK: &str = "<!-- countersign result ";
 
+/// A review's body, and its comments on lines.
 pub struct Comment {
     pub body: String,
     pub inline: Vec<InlineComment>,
 }
 
+/// A comment on one line of the diff.
 #[derive(Clone, Debug, Serialize)]
 pub struct InlineComment {
     path: String,
@@ -92,6 +94,7 @@ pub fn is_result(body: &str) -> bool {
     body.starts_with(RESULT_MARK)
 }
 
+/// Whether two of our reviews start with the same mark.
 pub fn is_same_result(body: &str, other: &str) -> bool {
     body.lines().next() == other.lines().next()
 }

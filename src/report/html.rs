@@ -24,6 +24,7 @@ const TIERS: [Option<Tier>; 5] = [
     None,
 ];
 
+/// The whole page.
 pub fn html(inventory: &Inventory) -> String {
     let page = html! {
         (DOCTYPE)

@@ -11,6 +11,7 @@ use crate::text::count;
 pub(super) struct Blocks(pub Vec<String>);
 
 impl Blocks {
+    /// Adds a paragraph, a list or another block.
     pub fn push(&mut self, block: impl Into<String>) {
         self.0
             .extend(Some(block.into()).filter(|block| !block.is_empty()));
@@ -93,6 +94,7 @@ pub fn markdown(report: &Report) -> String {
     blocks.within(usize::MAX) + "\n"
 }
 
+/// Adds what a change does beyond its agents: errors, moved tiers and reviews that fall due.
 pub(super) fn registry_notes(blocks: &mut Blocks, report: &Report) {
     let faults = report.errors.iter().map(|fault| {
         format!(
@@ -139,6 +141,7 @@ pub(super) fn why(review: &AgentReview) -> String {
         .join(" ")
 }
 
+/// Up to `most` quotes, each with its place.
 pub(super) fn quotes(evidence: &[Evidence], most: usize) -> String {
     let quote = |evidence: &Evidence| {
         let place = prose(&notes::place(evidence));
@@ -190,6 +193,7 @@ pub(super) fn finding(review: &AgentReview, finding: &Finding, most_quotes: usiz
     rows.join("\\\n  ")
 }
 
+/// A route from untrusted input to authority, as a Mermaid diagram.
 pub(super) fn diagram(route: &Route) -> String {
     let nodes = notes::route_steps(route)
         .into_iter()

@@ -4,6 +4,7 @@ use crate::review::{AgentReview, Involvement, SignerRaise};
 use crate::rules::{Evidence, Finding, Route, Source, Tier};
 use crate::text::{listed, shorten};
 
+/// Follows the ways to a lower tier.
 pub(super) const CHANGE_THE_AGENT: &str = "The agent itself must change, not only its profile.";
 
 /// Outside text inside a note. Its own backticks would end the span early.
@@ -11,10 +12,12 @@ pub(super) fn ticked(text: &str) -> String {
     format!("`{}`", shorten(text, 300).replace('`', "'"))
 }
 
+/// "Tier 2", or the words for having none.
 pub(super) fn tier_name(tier: Option<Tier>) -> String {
     tier.map_or("no tier".into(), |tier| format!("Tier {tier}"))
 }
 
+/// Who signs at a tier, in words.
 pub(super) fn who_signs(tier: Tier) -> &'static str {
     match tier {
         Tier::One | Tier::Two => "AppSec signs",
@@ -47,6 +50,7 @@ pub(super) fn field(evidence: &Evidence) -> String {
     }
 }
 
+/// Where a quote is from.
 pub(super) fn place(evidence: &Evidence) -> String {
     match &evidence.path {
         Some(path) => format!("in {} line {}", ticked(path), evidence.line),
@@ -184,6 +188,7 @@ pub(super) fn changes(review: &AgentReview) -> Vec<String> {
     changes
 }
 
+/// Whether approvers have yet to see this finding.
 pub(super) fn is_new(review: &AgentReview, finding: &Finding) -> bool {
     review
         .difference
@@ -191,6 +196,7 @@ pub(super) fn is_new(review: &AgentReview, finding: &Finding) -> bool {
         .is_some_and(|difference| difference.is_new(finding))
 }
 
+/// The rule or the models that found it.
 pub(super) fn origin(finding: &Finding) -> String {
     let rule = finding.rule.as_deref().map(ticked);
     let models = finding
@@ -201,6 +207,7 @@ pub(super) fn origin(finding: &Finding) -> String {
     listed(rule.into_iter().chain(models))
 }
 
+/// Who accepted it and when, if anyone did.
 pub(super) fn acceptance(finding: &Finding) -> Option<String> {
     let accepted = finding.accepted.as_ref()?;
     let why = if accepted.reason.is_empty() {
@@ -216,6 +223,7 @@ pub(super) fn acceptance(finding: &Finding) -> Option<String> {
     ))
 }
 
+/// The changes that would lower an agent's tier.
 pub(super) fn ways_down(review: &AgentReview) -> Vec<String> {
     let mut ways: Vec<_> = review
         .to_lower
@@ -239,6 +247,7 @@ pub(super) fn ways_down(review: &AgentReview) -> Vec<String> {
     ways
 }
 
+/// A route's steps, from the input to the authority.
 pub(super) fn route_steps(route: &Route) -> Vec<String> {
     let entrance = std::iter::once(format!("untrusted {}", route.input));
     entrance
@@ -247,6 +256,7 @@ pub(super) fn route_steps(route: &Route) -> Vec<String> {
         .collect()
 }
 
+/// A line for each agent whose tier a change of rules moves.
 pub(super) fn tier_moves(report: &super::Report) -> Vec<String> {
     report
         .tier_changes

@@ -14,6 +14,7 @@ pub fn pack_path(number: u64, outcome: &Outcome) -> String {
     format!("packs/{}/{number}-{}.md", number / 200, result.short())
 }
 
+/// What the committee reads about a Tier 4 pull request, as Markdown.
 pub fn evidence_pack(
     repository: &str,
     number: u64,

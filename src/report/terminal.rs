@@ -154,6 +154,7 @@ pub fn terminal_faults(report: &Report) -> String {
     out
 }
 
+/// One line that sums up a report.
 pub fn summary_line(report: &Report) -> String {
     let reviews = &report.profiles;
     let in_tier = |tier| {

@@ -56,6 +56,7 @@ struct Run<'a> {
 }
 
 impl RuleSet {
+    /// Runs every rule on one agent of a network.
     pub fn assess(&self, network: &Network, agent: usize) -> Assessment {
         let subject = &network.subjects()[agent];
         let mut result = match &subject.profile {
@@ -92,6 +93,7 @@ impl RuleSet {
         .tier
     }
 
+    /// Runs the rules on one agent's facts.
     pub(super) fn run(
         &self,
         network: &Network,

@@ -24,6 +24,7 @@ pub(super) struct Variables<'a> {
     delegate: DelegateFacts<'a>,
 }
 
+/// What a rule can read of an agent.
 #[derive(JsonSchema, Serialize)]
 pub(super) struct AgentFacts<'a> {
     name: &'a str,
@@ -52,6 +53,7 @@ struct KillSwitchFacts {
     tested: Option<bool>,
 }
 
+/// What a rule can read of the powers that an agent holds.
 #[derive(JsonSchema, Serialize)]
 pub(super) struct PowerFacts {
     permissions: Vec<Permission>,
@@ -70,6 +72,7 @@ pub(super) struct PowerFacts {
     sandbox: Option<bool>,
 }
 
+/// What a rule can read of a tool.
 #[derive(JsonSchema, Serialize)]
 pub(super) struct ToolFacts<'a> {
     name: &'a str,
@@ -87,6 +90,7 @@ pub(super) struct ToolFacts<'a> {
     source: Option<&'a Package>,
 }
 
+/// What a rule can read of a delegate.
 #[derive(JsonSchema, Serialize)]
 pub(super) struct DelegateFacts<'a> {
     agent: &'a str,
@@ -102,6 +106,7 @@ pub(super) struct DelegateFacts<'a> {
     private: bool,
 }
 
+/// What a rule can read of the route from untrusted input to authority.
 #[derive(JsonSchema, Serialize)]
 pub(super) struct ReachFacts {
     /// Its own inputs, and those of the agents that delegate to it or share its store.
@@ -257,6 +262,7 @@ impl Network {
         }
     }
 
+    /// The facts of one link to a delegate.
     pub(super) fn delegate_facts<'a>(&self, delegate: &'a Delegate) -> DelegateFacts<'a> {
         let callee = self.directory.find(&delegate.agent);
         let targets = callee.agents();
@@ -271,6 +277,7 @@ impl Network {
         }
     }
 
+    /// The facts of one agent's route.
     pub(super) fn reach_facts(&self, agent: usize) -> ReachFacts {
         let traits = || self.held(agent).iter().map(|held| held.what);
         ReachFacts {

@@ -46,6 +46,7 @@ static BUILT_IN: LazyLock<Arc<RuleSet>> = LazyLock::new(|| {
 });
 static RULE_FILE: LazyLock<Form<RuleFile>> = LazyLock::new(Form::new);
 
+/// The rules in force: a release's, with a registry's own.
 #[derive(Debug)]
 pub struct RuleSet {
     /// The heaviest first, so that a rule runs before those it covers.
@@ -59,6 +60,7 @@ pub struct RuleSet {
 }
 
 impl RuleSet {
+    /// This release's rules alone.
     pub fn built_in() -> Arc<Self> {
         BUILT_IN.clone()
     }
@@ -132,10 +134,12 @@ impl RuleSet {
         }
     }
 
+    /// Every rule.
     pub fn rules(&self) -> &[Rule] {
         &self.rules
     }
 
+    /// The rule with this id.
     pub fn get(&self, id: &str) -> Option<&Rule> {
         self.rules.iter().find(|rule| rule.id == id)
     }

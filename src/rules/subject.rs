@@ -21,6 +21,7 @@ pub struct Subject {
 }
 
 impl Subject {
+    /// Parses and checks a file. Whatever is wrong with it is kept for its review.
     pub fn read(path: &str, bytes: &[u8]) -> Self {
         match decode(bytes) {
             Ok(text) => Self::from_text(path, text),
@@ -28,6 +29,7 @@ impl Subject {
         }
     }
 
+    /// A file that could not be read at all.
     pub fn unreadable(path: &str, problem: Problem) -> Self {
         Self {
             path: path.into(),
@@ -123,26 +125,31 @@ impl Subject {
         Some(self.valid()?.memory.store.as_ref()?.trim().to_lowercase())
     }
 
+    /// Its profile, if it has no errors.
     pub fn valid(&self) -> Option<&Profile> {
         self.profile.as_ref().ok()
     }
 
+    /// The file's text.
     pub fn text(&self) -> &str {
         self.document
             .as_ref()
             .map_or(&self.unparsed, Document::text)
     }
 
+    /// The text at a JSON pointer.
     pub fn value(&self, pointer: &str) -> Option<&str> {
         Some(self.document.as_ref()?.scalar(pointer)?.0)
     }
 
+    /// How many items the list at a JSON pointer has.
     pub fn length(&self, pointer: &str) -> usize {
         self.document
             .as_ref()
             .map_or(0, |document| document.length(pointer))
     }
 
+    /// Where the value at a JSON pointer is in the file.
     pub fn locate(&self, pointer: &str) -> Span {
         self.document
             .as_ref()

@@ -42,14 +42,17 @@ impl Checks {
         }
     }
 
+    /// The pull requests that are known to have a green check.
     pub fn green_pulls(&self) -> Vec<u64> {
         self.green.lock().keys().copied().collect()
     }
 
+    /// The commit on which a pull request's check is green.
     pub fn green_commit(&self, number: u64) -> Option<String> {
         self.green.lock().get(&number).cloned()
     }
 
+    /// Stops tracking a pull request's green check.
     pub fn forget_green(&self, number: u64) {
         self.green.lock().remove(&number);
     }
@@ -71,6 +74,7 @@ impl Checks {
             .and_then(|run| run.conclusion))
     }
 
+    /// Whether our latest check on a commit is green.
     pub async fn is_green(&self, commit: &str) -> Result<bool> {
         Ok(self.conclusion(commit).await?.as_deref() == Some("success"))
     }

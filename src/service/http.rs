@@ -57,6 +57,7 @@ pub(super) fn routes(
     )
 }
 
+/// Answers the requests that reach `listener`.
 pub(super) async fn serve(listener: TcpListener, routes: Router) {
     let listener = listener.tap_io(|stream| _ = stream.set_nodelay(true));
     let _ = axum::serve(

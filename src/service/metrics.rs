@@ -13,6 +13,7 @@ use crate::record::{Event, Record};
 
 type Label<V = &'static str> = [(&'static str, V); 1];
 
+/// The service's Prometheus metrics.
 pub(super) struct Metrics {
     registry: Registry,
     pub queue: Gauge,
@@ -33,6 +34,7 @@ fn seconds() -> Histogram {
 }
 
 impl Metrics {
+    /// Registers them all, at zero.
     pub fn new() -> Self {
         fn add<M: Metric + Clone>(registry: &mut Registry, name: &str, help: &str, metric: M) -> M {
             registry.register(name, help, metric.clone());
@@ -106,10 +108,12 @@ impl Metrics {
         }
     }
 
+    /// Counts a delivery by what became of it.
     pub fn webhook(&self, outcome: &'static str) {
         self.webhooks.get_or_create(&[("outcome", outcome)]).inc();
     }
 
+    /// Counts one run of a job.
     pub fn job_ran(&self, job: &'static str, took: Duration, succeeded: bool) {
         self.jobs
             .get_or_create(&[("job", job)])
@@ -119,6 +123,7 @@ impl Metrics {
             .inc_by(u64::from(!succeeded));
     }
 
+    /// Counts a record that has reached the log.
     pub fn recorded(&self, record: &Record) {
         self.events.get_or_create(&[("event", record.kind())]).inc();
         match (&record.event, record.tier) {
@@ -143,6 +148,7 @@ impl Metrics {
         }
     }
 
+    /// All of them, in Prometheus's text format.
     pub fn encode(&self) -> String {
         let mut text = String::new();
         let _ = prometheus_client::encoding::text::encode(&mut text, &self.registry);

@@ -16,6 +16,7 @@ const MOST_JOBS: usize = 10_000;
 /// After this many failures in a row a job is left to the sweep.
 const MOST_FAILURES: u32 = 6;
 
+/// One piece of work on a registry.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, strum::IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
 pub(super) enum Job {
@@ -55,6 +56,7 @@ struct Slot {
     wake: Arc<Notify>,
 }
 
+/// The jobs that are running or waiting.
 pub(super) struct Queue {
     pub first_retry: Duration,
     slots: Mutex<HashMap<(usize, Job), Slot>>,
@@ -74,6 +76,7 @@ impl Drop for Busy {
 }
 
 impl Queue {
+    /// An empty queue, whose first wait after a failure is `first_retry`.
     pub fn new(first_retry: Duration) -> Self {
         // The slots bound it.
         let (sender, receiver) = mpsc::unbounded_channel();
@@ -87,19 +90,23 @@ impl Queue {
         }
     }
 
+    /// Keeps the queue from counting as idle while the result lives.
     pub fn busy(&self) -> Busy {
         self.busy.send_modify(|count| *count += 1);
         Busy(self.busy.clone())
     }
 
+    /// Waits until nothing is running or waiting.
     pub async fn idle(&self) {
         let _ = self.busy.subscribe().wait_for(|count| *count == 0).await;
     }
 
+    /// How many jobs are running or waiting.
     pub fn length(&self) -> usize {
         self.slots.lock().len()
     }
 
+    /// Whether the service is stopping.
     pub fn is_closed(&self) -> bool {
         self.closed.load(Ordering::Relaxed)
     }

@@ -10,10 +10,12 @@ macro_rules! event {
     ($name:expr, $($fields:tt)*) => { tracing::warn!(target: "security", security_event = $name, $($fields)*) };
 }
 
+/// Reports a delivery that GitHub did not sign.
 pub(super) fn bad_signature(peer: std::net::SocketAddr) {
     event!("webhook_bad_signature", %peer, "a delivery's signature is wrong or missing");
 }
 
+/// Reports a delivery for a repository that is not configured.
 pub(super) fn unknown_repository(repository: &str) {
     event!(
         "unknown_repository",
@@ -22,6 +24,7 @@ pub(super) fn unknown_repository(repository: &str) {
     );
 }
 
+/// Reports a log that cannot be trusted.
 pub(super) fn log_tampered(repository: &str, detail: &str) {
     event!(
         "log_tampered",
@@ -31,6 +34,7 @@ pub(super) fn log_tampered(repository: &str, detail: &str) {
     );
 }
 
+/// Reports a statement that does not count.
 pub(super) fn denied(
     repository: &str,
     pull_request: Option<u64>,

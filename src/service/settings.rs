@@ -35,6 +35,7 @@ pub struct ServiceSettings {
     pub retry_seconds: f64,
 }
 
+/// One registry that the service looks after.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct RepositorySettings {
