@@ -5,6 +5,8 @@
 //! everything below [`git`] is pure: no network, disk or clock. `docs/architecture.md` follows one
 //! pull request through them.
 
+#![warn(unreachable_pub)]
+
 pub mod cli;
 
 pub mod audit;

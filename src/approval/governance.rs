@@ -19,6 +19,9 @@ pub const SIGNERS_PATH: &str = ".countersign/allowed_signers";
 /// The registry's own rules.
 pub const RULES_FOLDER: &str = ".countersign/rules/";
 
+/// How the fault of a file with a secret starts. Stored faults have no field for their kind.
+pub(super) const HOLDS_A_SECRET: &str = "the file holds what looks like";
+
 static POLICY: LazyLock<Form<Policy>> = LazyLock::new(Form::new);
 
 /// A problem, with the file that it is in.
@@ -37,6 +40,11 @@ impl Fault {
             line: problem.line,
             message: secrets::blotted(&problem.message),
         }
+    }
+
+    /// Whether the fault is that the file holds a secret.
+    pub fn is_secret(&self) -> bool {
+        self.message.starts_with(HOLDS_A_SECRET)
     }
 }
 

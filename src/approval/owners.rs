@@ -14,7 +14,7 @@ pub(super) struct Owners {
 impl Owners {
     /// GitHub skips a faulty line, which hands its paths to a more general owner. Here they get
     /// no owner, and block, unless `lenient`.
-    pub fn parse(text: &str, lenient: bool) -> Self {
+    pub(super) fn parse(text: &str, lenient: bool) -> Self {
         let (mut kept, mut faults) = (String::new(), Vec::new());
         for (number, line) in (1..).zip(text.lines()) {
             let parsed = parse(line);
@@ -32,11 +32,9 @@ impl Owners {
                 None => kept.push_str(line),
                 Some(cause) => {
                     faults.push(Problem::on_line(number, cause));
-                    kept.extend(
-                        pattern
-                            .filter(|_| !lenient)
-                            .and_then(|pattern| line.get(..pattern.1.1)),
-                    );
+                    if let (Some(pattern), false) = (pattern, lenient) {
+                        kept.extend(line.get(..pattern.1.1));
+                    }
                 }
             }
             kept.push('\n');
@@ -48,7 +46,7 @@ impl Owners {
     }
 
     /// The teams that own `path`.
-    pub fn teams(&self, path: &str) -> Vec<Team> {
+    pub(super) fn teams(&self, path: &str) -> Vec<Team> {
         self.rules
             .owners(path)
             .into_iter()

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::governance::HOLDS_A_SECRET;
 use super::snapshot::edits;
 use super::{
     Change, Content, Fault, FileChange, Footprint, Governance, RULES_FOLDER, Snapshot, is_profile,
@@ -191,10 +192,7 @@ fn file_fault(file: &FileChange) -> Option<Fault> {
             let secret = secrets::find(&decode(bytes).ok()?).into_iter().next()?;
             Problem::on_line(
                 secret.span.line,
-                format!(
-                    "the file holds what looks like {}; revoke and remove it",
-                    secret.kind
-                ),
+                format!("{HOLDS_A_SECRET} {}; revoke and remove it", secret.kind),
             )
         }
     };

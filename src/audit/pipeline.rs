@@ -11,12 +11,17 @@ use crate::standing::AgentStatus;
 /// The policy that a runtime should enforce. A tool that is not listed is not allowed.
 pub fn tool_policy(status: &AgentStatus, profile: &Profile) -> Value {
     let tools = profile.tools.iter().map(|tool| {
+        let destinations = if tool.reaches_anywhere() {
+            None
+        } else {
+            tool.destinations.as_ref()
+        };
         json!({
             "name": tool.name,
             "effects": tool.permissions,
             "confirmation": tool.enforced_confirmation(),
             "limit": tool.limit,
-            "destinations": tool.destinations.as_ref().filter(|_| !tool.reaches_anywhere()),
+            "destinations": destinations,
             "sandbox": tool.sandbox == Some(true),
         })
     });

@@ -25,7 +25,7 @@ fn variable(name: &str) -> Option<String> {
 
 impl Access {
     /// Finds the API, the token and the repository from the environment and from `origin`.
-    pub fn of(repo: &Repo) -> Result<Self> {
+    pub(super) fn of(repo: &Repo) -> Result<Self> {
         let origin = repo
             .origin_url()
             .context("this clone has no remote named `origin`")?;
@@ -61,7 +61,7 @@ impl Access {
     }
 
     /// The repository as a git remote, with the person's token.
-    pub fn remote(&self, info: &RepositoryInfo) -> Remote {
+    pub(super) fn remote(&self, info: &RepositoryInfo) -> Remote {
         Remote {
             url: info.clone_url.clone(),
             token: self.token.clone(),

@@ -49,7 +49,7 @@ pub(super) struct LocalMemory {
 
 impl LocalMemory {
     /// Starts from what the log says, if there is one.
-    pub fn new(registry: Option<Registry>) -> Self {
+    pub(super) fn new(registry: Option<Registry>) -> Self {
         Self {
             registry,
             answers: HashMap::new(),

@@ -64,7 +64,7 @@ pub(super) fn pull_number(text: &str) -> Result<u64, &'static str> {
 
 impl Approve {
     /// Signs each pull request, and waits to hear whether the signatures count.
-    pub async fn run(self) -> Result<Exit> {
+    pub(super) async fn run(self) -> Result<Exit> {
         let mut approver = Approver::open().await?;
         let (mut exit, mut submitted) = (Exit::Fine, Vec::new());
         for &number in &self.pulls {

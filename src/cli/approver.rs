@@ -44,7 +44,7 @@ pub(super) struct Approver {
 
 impl Approver {
     /// Signs in, and reads the registry from GitHub.
-    pub async fn open() -> Result<Self> {
+    pub(super) async fn open() -> Result<Self> {
         let repo = Repo::discover(Path::new("."))?;
         let access = Access::of(&repo)?;
         let (info, me) = tokio::try_join!(
@@ -77,7 +77,7 @@ impl Approver {
     }
 
     /// The registry, as it was last read.
-    pub fn registry(&self) -> &Registry {
+    pub(super) fn registry(&self) -> &Registry {
         self.state.registry()
     }
 
@@ -89,7 +89,7 @@ impl Approver {
     }
 
     /// Whether I am on a team that fills `role`.
-    pub fn fills(&self, role: Role) -> bool {
+    pub(super) fn fills(&self, role: Role) -> bool {
         self.governance
             .teams_in(role)
             .iter()
@@ -112,12 +112,15 @@ impl Approver {
     }
 
     /// Gives the service a few seconds to record something. Says whether it did.
-    pub async fn wait_for_record(&mut self, is_there: impl Fn(&Registry) -> bool) -> Result<bool> {
+    pub(super) async fn wait_for_record(
+        &mut self,
+        is_there: impl Fn(&Registry) -> bool,
+    ) -> Result<bool> {
         self.wait_until(RECORD_PATIENCE, is_there).await
     }
 
     /// The change is worked out here, from git, so that a signature never rests on the service's word for it.
-    pub async fn case(&mut self, number: u64) -> Result<Case> {
+    pub(super) async fn case(&mut self, number: u64) -> Result<Case> {
         let pull =
             self.repository.pull(number).await?.with_context(|| {
                 format!("{} has no pull request {number}", self.repository.name)
@@ -189,7 +192,7 @@ impl Approver {
     }
 
     /// What I would sign now, in `role`, about a target and its change.
-    pub fn statement(
+    pub(super) fn statement(
         &self,
         decision: Decision,
         about: (Target, Digest),
@@ -211,7 +214,7 @@ impl Approver {
     }
 
     /// Refuses a statement that could not be recorded.
-    pub fn check_statement(&self, statement: &Statement) -> Result<()> {
+    pub(super) fn check_statement(&self, statement: &Statement) -> Result<()> {
         let text = statement.to_string();
         ensure!(
             secrets::find(&text).is_empty(),
@@ -227,7 +230,7 @@ impl Approver {
     }
 
     /// The recorded approvals of a pull request's `review` that hold.
-    pub fn approvals(&self, number: u64, review: &LastReview) -> Approvals {
+    pub(super) fn approvals(&self, number: u64, review: &LastReview) -> Approvals {
         let known = self.registry().history.pull(number);
         let valid = known.map(|known| {
             known
@@ -248,19 +251,19 @@ impl Approver {
     }
 
     /// What the log holds against the change in a pull request's `review`.
-    pub fn holds(&self, number: u64, review: &LastReview) -> Holds {
+    pub(super) fn holds(&self, number: u64, review: &LastReview) -> Holds {
         self.registry()
             .history
             .holds_on(number, &review.outcome.change, || review.footprint.clone())
     }
 
     /// Shows the statement, asks, and signs.
-    pub fn sign(&self, statement: Statement, signing: &Signing) -> Result<Signed> {
+    pub(super) fn sign(&self, statement: Statement, signing: &Signing) -> Result<Signed> {
         self.sign_for(statement, signing, self.governance.signers())
     }
 
     /// Likewise, with a key that is among `signers`.
-    pub fn sign_for(
+    pub(super) fn sign_for(
         &self,
         statement: Statement,
         signing: &Signing,

@@ -59,6 +59,7 @@ pub(super) enum TextOrJson {
 
 /// What the clone must match, and which branch to read.
 #[derive(clap::Args)]
+#[command(about = None, long_about = None)]
 pub(super) struct Trust {
     /// The commit that must be the root of trust
     #[arg(long, value_name = "COMMIT")]
@@ -73,7 +74,7 @@ pub(super) struct Trust {
 
 impl Trust {
     /// The clone that the command runs in, and the pins to hold it to.
-    pub fn open(&self) -> Result<(LocalClone, Pins<'_>)> {
+    pub(super) fn open(&self) -> Result<(LocalClone, Pins<'_>)> {
         Ok((
             LocalClone::open(Path::new("."), self.branch.as_deref())?,
             Pins {
@@ -84,7 +85,7 @@ impl Trust {
     }
 
     /// Replays the clone that the command runs in.
-    pub fn replay(&self) -> Result<Replayed> {
+    pub(super) fn replay(&self) -> Result<Replayed> {
         let (clone, pins) = self.open()?;
         Replayed::read(&clone, &pins, |_| {})
     }
@@ -92,6 +93,7 @@ impl Trust {
 
 /// The filters and the format of `audit log`.
 #[derive(clap::Args)]
+#[command(about = None, long_about = None)]
 pub(super) struct Log {
     #[arg(long, value_name = "NAME")]
     agent: Option<String>,
@@ -124,7 +126,7 @@ enum RowFormat {
 
 impl Audit {
     /// Runs one of the auditor's commands.
-    pub fn run(self) -> Result<Exit> {
+    pub(super) fn run(self) -> Result<Exit> {
         match self {
             Self::Verify { trust, format } => {
                 let replayed = trust.replay()?;
@@ -233,15 +235,13 @@ fn write_text(out: &mut dyn Write, row: &Row) -> std::io::Result<()> {
     if !row.reason.is_empty() {
         writeln!(out, "    why: {}", line(&row.reason))?;
     }
-    let saw = row.saw.iter().filter(|_| row.role.is_some());
-    saw.enumerate().try_for_each(|(index, seen)| {
-        writeln!(
-            out,
-            "    {} {}",
-            if index == 0 { "saw:" } else { "    " },
-            line(seen)
-        )
-    })
+    if row.role.is_some() {
+        for (index, seen) in row.saw.iter().enumerate() {
+            let label = if index == 0 { "saw:" } else { "    " };
+            writeln!(out, "    {label} {}", line(seen))?;
+        }
+    }
+    Ok(())
 }
 
 fn write_csv(out: &mut dyn Write, rows: &[Row]) -> std::io::Result<()> {

@@ -23,7 +23,7 @@ pub(super) struct Case {
 
 impl Case {
     /// This review at `tier`, and the change that it is of.
-    pub fn at(&self, tier: Tier) -> (Target, Digest) {
+    pub(super) fn at(&self, tier: Tier) -> (Target, Digest) {
         let outcome = &self.review.outcome;
         (
             Target::PullRequest {
@@ -36,7 +36,7 @@ impl Case {
     }
 
     /// Prints the review as it was recorded.
-    pub fn show(&self) -> Result<()> {
+    pub(super) fn show(&self) -> Result<()> {
         let author = self
             .pull
             .user
@@ -76,7 +76,11 @@ pub(super) fn show_difference(file: &FileChange) -> Result<()> {
             .and_then(|content| content.bytes())
             .unwrap_or_default()
     });
-    let path = Some(Path::new(&file.path)).filter(|_| !file.path.contains('\0'));
+    let path = if file.path.contains('\0') {
+        None
+    } else {
+        Some(Path::new(&file.path))
+    };
     let patch = git2::Patch::from_buffers(
         old,
         path,

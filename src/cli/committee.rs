@@ -49,7 +49,7 @@ pub(super) struct Committee {
 
 impl Committee {
     /// Shows what is ruled on, signs, and waits for the record.
-    pub async fn run(self) -> Result<Exit> {
+    pub(super) async fn run(self) -> Result<Exit> {
         let today = Offset::UTC.to_datetime(Timestamp::now()).date();
         ensure!(
             self.expires.is_none_or(|expires| expires >= today),

@@ -34,7 +34,7 @@ pub(super) struct Enroll {
 
 impl Enroll {
     /// Adds each key that is not listed yet, in the working tree.
-    pub async fn run(self) -> Result<Exit> {
+    pub(super) async fn run(self) -> Result<Exit> {
         let root = registry::enclosing(Path::new("."))
             .context("this is not a registry; run `countersign init` first")?;
         let (principal, namespace) = match &self.login {

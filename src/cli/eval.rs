@@ -72,7 +72,7 @@ fn configured_models(config: &Config) -> BTreeSet<String> {
 
 impl Eval {
     /// Prints the scores, or with `--freeze` only writes the freeze.
-    pub fn run(self, config: Config) -> Result<Exit> {
+    pub(super) fn run(self, config: Config) -> Result<Exit> {
         let rules = RuleSet::built_in();
         let freeze_path = self.folder.join("freeze.json");
         if self.freeze {

@@ -12,7 +12,7 @@ pub(super) enum Exit {
 
 impl Exit {
     /// Success if the answer is yes, and otherwise "no".
-    pub fn fine_if(holds: bool) -> Self {
+    pub(super) fn fine_if(holds: bool) -> Self {
         if holds { Self::Fine } else { Self::No }
     }
 }

@@ -54,7 +54,7 @@ pub(super) fn ensure_whole(listings: &[Listing]) -> Result<()> {
 
 impl Import {
     /// Prints the draft, which is a valid profile and holds no secret.
-    pub fn run(self) -> Result<Exit> {
+    pub(super) fn run(self) -> Result<Exit> {
         let mut listings = self
             .files
             .iter()

@@ -46,7 +46,7 @@ pub fn schemas() -> [(&'static str, Value); 4] {
 
 impl Init {
     /// Asks for any team that was not given, and adds the files that are missing.
-    pub fn run(self) -> Result<Exit> {
+    pub(super) fn run(self) -> Result<Exit> {
         let origin = Repo::discover(&self.folder)
             .ok()
             .and_then(|repo| repository_name(&repo.origin_url()?));

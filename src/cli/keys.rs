@@ -70,7 +70,7 @@ fn possible_key_files(repo: &Repo) -> Vec<PathBuf> {
 
 impl Key {
     /// One of `login`'s listed keys: in the agent, named by git's `user.signingkey`, or in `~/.ssh`.
-    pub fn find(repo: &Repo, signers: &AllowedSigners, login: &str) -> Result<Self> {
+    pub(super) fn find(repo: &Repo, signers: &AllowedSigners, login: &str) -> Result<Self> {
         let is_listed = |key: &PublicKey| signers.allows(login, Namespace::Countersign, key);
         if let Some(key) = keys_in_agent().into_iter().find(is_listed) {
             return Ok(Self::InAgent(key));
@@ -92,7 +92,7 @@ impl Key {
     }
 
     /// Signs, and checks the result as the service will.
-    pub fn sign(&self, statement: Statement, signers: &AllowedSigners) -> Result<Signed> {
+    pub(super) fn sign(&self, statement: Statement, signers: &AllowedSigners) -> Result<Signed> {
         let folder = tempfile::tempdir()?;
         let message = folder.path().join("statement");
         let text = statement.to_string();

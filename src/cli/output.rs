@@ -20,7 +20,7 @@ fn unless_closed(written: io::Result<()>) -> Result<()> {
 }
 
 /// Text that is already escaped. Colours are dropped where they are not wanted.
-pub fn text(text: &str) -> Result<()> {
+pub(super) fn text(text: &str) -> Result<()> {
     let colours = anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never;
     if colours {
         unless_closed(anstream::stdout().write_all(text.as_bytes()))
@@ -30,23 +30,23 @@ pub fn text(text: &str) -> Result<()> {
 }
 
 /// Lines that may hold outside text.
-pub fn say(lines: impl AsRef<str>) -> Result<()> {
+pub(super) fn say(lines: impl AsRef<str>) -> Result<()> {
     data(|out| writeln!(out, "{}", escape::lines(lines.as_ref())))
 }
 
 /// Like [`say`], on standard error.
-pub fn warn(lines: impl AsRef<str>) {
+pub(super) fn warn(lines: impl AsRef<str>) {
     let _ = writeln!(io::stderr(), "{}", escape::lines(lines.as_ref()));
 }
 
 /// Bytes for standard output, buffered and not escaped.
-pub fn data(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+pub(super) fn data(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
     let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
     unless_closed(write(&mut out).and_then(|()| out.flush()))
 }
 
 /// Indented for a person, compact for a program.
-pub fn json(value: &impl serde::Serialize) -> Result<()> {
+pub(super) fn json(value: &impl serde::Serialize) -> Result<()> {
     let mut bytes = if io::stdout().is_terminal() {
         serde_json::to_vec_pretty(value)?
     } else {
@@ -57,7 +57,7 @@ pub fn json(value: &impl serde::Serialize) -> Result<()> {
 }
 
 /// Prints an error without any secret in it, and returns the exit status that it calls for.
-pub fn explain(error: &anyhow::Error) -> Exit {
+pub(super) fn explain(error: &anyhow::Error) -> Exit {
     let red = AnsiColor::Red.on_default().bold();
     let _ = writeln!(
         anstream::stderr(),
@@ -72,7 +72,7 @@ pub fn explain(error: &anyhow::Error) -> Exit {
 }
 
 /// Asks a person. Without one, the error names the `flag` that answers instead.
-pub fn ask(question: &str, flag: &str) -> Result<String> {
+pub(super) fn ask(question: &str, flag: &str) -> Result<String> {
     ensure!(
         io::stdin().is_terminal(),
         "nobody is at the terminal to ask; pass {flag}"
@@ -84,7 +84,7 @@ pub fn ask(question: &str, flag: &str) -> Result<String> {
 }
 
 /// Drawn on standard error, and only if that is a terminal.
-pub fn progress(what: &'static str, steps: usize) -> ProgressBar {
+pub(super) fn progress(what: &'static str, steps: usize) -> ProgressBar {
     let style = ProgressStyle::with_template("{spinner} {msg} {pos}/{len} ({elapsed})")
         .unwrap_or_else(|_| ProgressStyle::default_spinner());
     let bar = ProgressBar::new(steps as u64)

@@ -127,7 +127,7 @@ fn describe(status: &AgentStatus) -> String {
 
 impl Status {
     /// Prints how the agent stands.
-    pub fn run(self) -> Result<Exit> {
+    pub(super) fn run(self) -> Result<Exit> {
         let (status, replayed) = self.agent.find()?;
         let (status, audit) = (&status, &replayed.audit);
         if self.format == TextOrJson::Json {
@@ -145,7 +145,7 @@ impl Status {
 
 impl Export {
     /// Prints the agent's tool policy, if it may run.
-    pub fn run(self) -> Result<Exit> {
+    pub(super) fn run(self) -> Result<Exit> {
         let (status, profile) = self.agent.approved()?;
         output::json(&audit::tool_policy(&status, &profile)).map(|()| Exit::Fine)
     }
@@ -153,7 +153,7 @@ impl Export {
 
 impl Drift {
     /// Prints how the live tools depart from the profile.
-    pub fn run(self) -> Result<Exit> {
+    pub(super) fn run(self) -> Result<Exit> {
         let listings = self
             .files
             .iter()

@@ -20,7 +20,7 @@ pub(super) struct Queue;
 
 impl Queue {
     /// Prints the open pull requests and the bypasses that are mine to sign.
-    pub async fn run(self) -> Result<Exit> {
+    pub(super) async fn run(self) -> Result<Exit> {
         let approver = Approver::open().await?;
         let mut rows = Vec::new();
         for pull in approver.repository.open_pulls().await? {

@@ -22,7 +22,7 @@ pub(super) struct Reject {
 
 impl Reject {
     /// Shows the review, signs, and submits the request.
-    pub async fn run(self) -> Result<Exit> {
+    pub(super) async fn run(self) -> Result<Exit> {
         let mut approver = Approver::open().await?;
         let case = approver.case(self.pull).await?;
         case.show()?;

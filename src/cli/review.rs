@@ -47,7 +47,7 @@ enum Format {
 
 impl Review {
     /// Prints the review, and says by its exit status whether the gate could pass it.
-    pub fn run(self, config: Config) -> Result<Exit> {
+    pub(super) fn run(self, config: Config) -> Result<Exit> {
         let (registry, scope) = match &self.base {
             Some(base) => {
                 let repo =

@@ -30,7 +30,7 @@ pub(super) enum Rules {
 
 impl Explain {
     /// Prints the page, as the registry around the current folder has the rule.
-    pub fn run(self) -> Result<Exit> {
+    pub(super) fn run(self) -> Result<Exit> {
         let rules = scope::rules_of(&*scope::governance_around(Path::new("."))?)?;
         let ids = || {
             rules
@@ -51,7 +51,7 @@ impl Explain {
 
 impl Rules {
     /// Prints each example that fails. The answer is no if any does.
-    pub fn run(self) -> Result<Exit> {
+    pub(super) fn run(self) -> Result<Exit> {
         let Self::Test { folder } = self;
         ensure!(folder.exists(), "no such folder: {}", folder.display());
         let rules = scope::rules_of(&*scope::governance_around(&folder)?)?;

@@ -54,7 +54,7 @@ pub(super) enum Scope {
 
 impl Scope {
     /// The governance that it is judged by.
-    pub fn governance(&self) -> &Governance {
+    pub(super) fn governance(&self) -> &Governance {
         match self {
             Self::Change { base, .. } => &base.governance,
             Self::Profiles { governance, .. } => governance,
@@ -62,7 +62,7 @@ impl Scope {
     }
 
     /// Reviews it, with what `memory` knows.
-    pub fn review(&self, memory: &dyn Memory, models_required: bool) -> Proposal {
+    pub(super) fn review(&self, memory: &dyn Memory, models_required: bool) -> Proposal {
         match self {
             Self::Change { base, files } => Proposal::review(
                 base,
@@ -253,10 +253,9 @@ fn home_of(file: &Path) -> Option<(PathBuf, usize)> {
         .ancestors()
         .skip(1)
         .find(|folder| folder.ends_with("profiles"));
-    profiles
-        .map(|folder| (folder.to_owned(), usize::MAX))
-        .or(file
-            .parent()
-            .filter(|_| file.is_file())
-            .map(|folder| (folder.to_owned(), 1)))
+    match profiles {
+        Some(folder) => Some((folder.to_owned(), usize::MAX)),
+        None if file.is_file() => Some((file.parent()?.to_owned(), 1)),
+        None => None,
+    }
 }

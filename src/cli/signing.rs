@@ -23,7 +23,7 @@ pub(super) struct Signing {
 
 impl Signing {
     /// The reason, asked for if one is `required` and none was given.
-    pub fn reason(&self, required: Option<&str>) -> Result<String> {
+    pub(super) fn reason(&self, required: Option<&str>) -> Result<String> {
         let reason = match (&self.reason, required) {
             (Some(reason), _) => reason.clone(),
             (None, Some(question)) => output::ask(question, "--reason, which this needs")?,

@@ -98,7 +98,7 @@ pub(super) struct Allowance<'a> {
 
 impl Allowance<'_> {
     /// Sets `usd` aside. If only other calls' reservations stand in the way, waits for those to settle.
-    pub async fn reserve(&self, usd: f64) -> Result<Reservation<'_>, Stop> {
+    pub(super) async fn reserve(&self, usd: f64) -> Result<Reservation<'_>, Stop> {
         loop {
             // Made before the attempt, so that a call which settles just after it is not missed.
             let settled = self.ledger.settled.notified();
@@ -143,7 +143,7 @@ pub(super) struct Reservation<'a> {
 
 impl Reservation<'_> {
     /// Releases the money, and counts `cost` as spent instead.
-    pub fn settle(mut self, cost: f64) {
+    pub(super) fn settle(mut self, cost: f64) {
         self.cost = cost;
     }
 }

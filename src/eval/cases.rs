@@ -57,7 +57,7 @@ pub struct TierRange {
 }
 
 /// The models' answers in one run, by case.
-pub type Run = BTreeMap<String, Consultation>;
+pub(super) type Run = BTreeMap<String, Consultation>;
 
 /// Answers from real runs, so that anyone can score them again without keys.
 #[derive(Default, Serialize, Deserialize)]

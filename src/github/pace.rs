@@ -76,7 +76,7 @@ pub(super) struct Pace {
 
 impl Pace {
     /// With `ahead`, the published limits are kept too; without, only pauses that GitHub asks for.
-    pub fn new(ahead: bool) -> Self {
+    pub(super) fn new(ahead: bool) -> Self {
         let content = [
             Window::new(75, MINUTE),
             Window::new(490, Duration::from_mins(60) + MINUTE),
@@ -91,7 +91,7 @@ impl Pace {
     }
 
     /// How long the pause that GitHub asked for still lasts.
-    pub fn pause_left(&self) -> Option<Duration> {
+    pub(super) fn pause_left(&self) -> Option<Duration> {
         self.paused_until
             .lock()
             .checked_duration_since(Instant::now())
@@ -99,7 +99,7 @@ impl Pace {
 
     /// Waits for points, and counts a request that is about to be sent. During a pause, or with no
     /// room for content, it says how long that lasts instead, so that no check waits behind a comment.
-    pub async fn admit(&self, cost: Cost) -> Result<(), Duration> {
+    pub(super) async fn admit(&self, cost: Cost) -> Result<(), Duration> {
         let content = if self.ahead && cost == Cost::Content {
             &self.content[..]
         } else {
@@ -128,7 +128,7 @@ impl Pace {
     }
 
     /// Pauses if a reply says to, and then returns for how long.
-    pub fn observe(
+    pub(super) fn observe(
         &self,
         status: StatusCode,
         headers: &HeaderMap,

@@ -29,7 +29,7 @@ pub(super) struct Transport {
 
 impl Transport {
     /// With `pacing`, requests are spaced out before GitHub asks for that.
-    pub fn new(crab: Octocrab, pacing: bool) -> Self {
+    pub(super) fn new(crab: Octocrab, pacing: bool) -> Self {
         Self {
             crab,
             pace: Pace::new(pacing),
@@ -39,13 +39,13 @@ impl Transport {
     }
 
     /// Requests left this hour, once GitHub has said.
-    pub fn quota(&self) -> Option<i64> {
+    pub(super) fn quota(&self) -> Option<i64> {
         let left = self.quota.load(Ordering::Relaxed);
         (left >= 0).then_some(left)
     }
 
     /// Sends once. Any status but success or "not modified" is an [`ApiError`].
-    pub async fn send(
+    pub(super) async fn send(
         &self,
         cost: Cost,
         method: Method,

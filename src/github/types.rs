@@ -139,7 +139,7 @@ struct DismissedReview {
 
 impl IssueEvent {
     /// The id of the review that it dismissed, and how.
-    pub fn dismissal(self) -> Option<(u64, Dismissal)> {
+    pub(super) fn dismissal(self) -> Option<(u64, Dismissal)> {
         let review = self.dismissed_review?;
         Some((
             review.review_id,

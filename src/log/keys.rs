@@ -19,7 +19,7 @@ pub(super) struct KeysByCommit {
 
 impl KeysByCommit {
     /// The keys at `commit`; none if the file is missing or unreadable.
-    pub fn at(&mut self, repo: &Repo, commit: Oid) -> Result<Arc<AllowedSigners>> {
+    pub(super) fn at(&mut self, repo: &Repo, commit: Oid) -> Result<Arc<AllowedSigners>> {
         if let Some((_, signers)) = self.last.as_ref().filter(|(last, _)| *last == commit) {
             return Ok(signers.clone());
         }

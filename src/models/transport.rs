@@ -47,7 +47,7 @@ impl SendError {
 
 impl Transport {
     /// Checks the endpoint's address and reads its key.
-    pub fn new(endpoint: &Endpoint) -> Result<Self> {
+    pub(super) fn new(endpoint: &Endpoint) -> Result<Self> {
         let url = endpoint.base_url()?;
         let key = read_key(endpoint)?;
         let mut http = reqwest::Client::builder()
@@ -72,7 +72,7 @@ impl Transport {
     }
 
     /// A request to `route` under the base address, with the key attached.
-    pub fn to(&self, method: reqwest::Method, route: &str) -> RequestBuilder {
+    pub(super) fn to(&self, method: reqwest::Method, route: &str) -> RequestBuilder {
         let mut url = self.url.clone();
         url.set_path(&format!(
             "{}/{route}",
@@ -87,7 +87,7 @@ impl Transport {
     }
 
     /// Sends the request once, and returns the reply's JSON.
-    pub async fn send(&self, request: RequestBuilder) -> Result<Value, SendError> {
+    pub(super) async fn send(&self, request: RequestBuilder) -> Result<Value, SendError> {
         let response = request.send().await.map_err(|error| self.explain(&error))?;
         let (head, body) = http::Response::from(response).into_parts();
         let Ok(body) = Limited::new(body, MAX_REPLY_BYTES).collect().await else {
@@ -114,7 +114,7 @@ impl Transport {
     }
 
     /// `text` with the key masked. A very short key would match ordinary words, and is left.
-    pub fn without_key(&self, text: &str) -> String {
+    pub(super) fn without_key(&self, text: &str) -> String {
         match self.key.as_ref().map(ExposeSecret::expose_secret) {
             Some(key) if key.len() >= 8 => text.replace(key, "[key]"),
             _ => text.to_owned(),

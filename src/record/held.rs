@@ -24,12 +24,12 @@ struct HeldRaise {
 
 impl Held {
     /// Whether nothing is held against any change.
-    pub fn is_empty(&self) -> bool {
+    pub(super) fn is_empty(&self) -> bool {
         self.objections.is_empty() && self.refusals.is_empty() && self.raises.is_empty()
     }
 
     /// What bears on pull request `number`, whose change has this `footprint`.
-    pub fn against(&self, number: u64, footprint: &Footprint) -> Holds {
+    pub(super) fn against(&self, number: u64, footprint: &Footprint) -> Holds {
         let mut holds = Holds::default();
         for objection in &self.objections {
             if objection.pull_request == number || objection.footprint.overlaps(footprint) {
@@ -57,7 +57,12 @@ impl Held {
     }
 
     /// Holds a signer's raise of `agents` against the change with this `footprint`.
-    pub fn add_raise(&mut self, raise: &SignerRaise, agents: Vec<String>, footprint: &Footprint) {
+    pub(super) fn add_raise(
+        &mut self,
+        raise: &SignerRaise,
+        agents: Vec<String>,
+        footprint: &Footprint,
+    ) {
         self.raises.retain(|held| held.raise.review != raise.review);
         for agent in agents {
             self.raises.push(HeldRaise {
@@ -69,18 +74,18 @@ impl Held {
     }
 
     /// Holds a refusal against the change with this `footprint`.
-    pub fn add_refusal(&mut self, refusal: &Endorsement, footprint: &Footprint) {
+    pub(super) fn add_refusal(&mut self, refusal: &Endorsement, footprint: &Footprint) {
         self.refusals.push((refusal.clone(), footprint.clone()));
     }
 
     /// Forgets the refusals of a commit on which the committee has ruled again.
-    pub fn remove_refusals(&mut self, commit: &Target) {
+    pub(super) fn remove_refusals(&mut self, commit: &Target) {
         self.refusals
             .retain(|(refusal, _)| refusal.statement().target != *commit);
     }
 
     /// A raise that was never merged goes if its signer dismisses the approval that made it.
-    pub fn withdraw_raise(&mut self, approval: &Withdrawal) {
+    pub(super) fn withdraw_raise(&mut self, approval: &Withdrawal) {
         if approval.cause == WithdrawalCause::Dismissed && approval.is_authors_own() {
             self.raises
                 .retain(|held| held.raise.review != approval.review);
@@ -89,7 +94,7 @@ impl Held {
 
     /// Lets go of what pull request `number` has merged, with all its signatures and nothing held
     /// against it.
-    pub fn release(&mut self, number: u64, merged: &Footprint) {
+    pub(super) fn release(&mut self, number: u64, merged: &Footprint) {
         for objection in &mut self.objections {
             objection.footprint.remove(merged);
         }

@@ -12,13 +12,18 @@ pub(super) struct Blocks(pub Vec<String>);
 
 impl Blocks {
     /// Adds a paragraph, a list or another block.
-    pub fn push(&mut self, block: impl Into<String>) {
+    pub(super) fn push(&mut self, block: impl Into<String>) {
         self.0
             .extend(Some(block.into()).filter(|block| !block.is_empty()));
     }
 
     /// A bold heading over a list, if there are any items.
-    pub fn list(&mut self, heading: &str, items: impl IntoIterator<Item = String>, most: usize) {
+    pub(super) fn list(
+        &mut self,
+        heading: &str,
+        items: impl IntoIterator<Item = String>,
+        most: usize,
+    ) {
         let items = bullets(items, most);
         self.push(if items.is_empty() {
             items
@@ -28,12 +33,17 @@ impl Blocks {
     }
 
     /// Like [`Self::list`], for notes that still need escaping.
-    pub fn notes(&mut self, heading: &str, notes: impl IntoIterator<Item = String>, most: usize) {
+    pub(super) fn notes(
+        &mut self,
+        heading: &str,
+        notes: impl IntoIterator<Item = String>,
+        most: usize,
+    ) {
         self.list(heading, notes.into_iter().map(|note| prose(&note)), most);
     }
 
     /// `summary` must be our own words.
-    pub fn fold(&mut self, summary: &str, inside: Self) {
+    pub(super) fn fold(&mut self, summary: &str, inside: Self) {
         if !inside.0.is_empty() {
             self.push(format!(
                 "<details><summary>{summary}</summary>\n\n{}\n\n</details>",
@@ -43,7 +53,7 @@ impl Blocks {
     }
 
     /// As many whole blocks as fit in `limit` bytes.
-    pub fn within(self, limit: usize) -> String {
+    pub(super) fn within(self, limit: usize) -> String {
         const CUT: &str =
             "Some of this review does not fit here. The decision log holds all of it.";
         let mut room = limit.saturating_sub(CUT.len() + 2);

@@ -67,9 +67,9 @@ pub fn terminal(review: &AgentReview, source: &str) -> String {
             .map(|span| span.bytes())
             .or_else(|| page.line_bytes(error.line));
         let group = Group::with_title(Level::ERROR.primary_title(line(&error.message)));
-        let group = match marks.filter(|_| !source.is_empty()) {
-            Some(bytes) => group.element(page.excerpt([bytes])),
-            None => group.element(
+        let group = match marks {
+            Some(bytes) if !source.is_empty() => group.element(page.excerpt([bytes])),
+            _ => group.element(
                 annotate_snippets::Origin::path(page.path.as_str()).line(error.line as usize),
             ),
         };

@@ -117,7 +117,7 @@ pub(super) struct Sifted {
 
 impl Sifted {
     /// Checks every claim that `role` made in any of the attempts.
-    pub fn new(
+    pub(super) fn new(
         subject: &Subject,
         profile: &Profile,
         role: Source,
@@ -184,14 +184,14 @@ impl Sifted {
     }
 
     /// Whether this model made the same point.
-    pub fn also_found(&self, finding: &Finding) -> bool {
+    pub(super) fn also_found(&self, finding: &Finding) -> bool {
         self.findings
             .iter()
             .any(|own| same_point(&own.claim, finding))
     }
 
     /// Whether this model named the same criterion.
-    pub fn also_raised(&self, raise: &VerifiedRaise) -> bool {
+    pub(super) fn also_raised(&self, raise: &VerifiedRaise) -> bool {
         self.raises
             .iter()
             .any(|own| own.claim.criterion == raise.criterion)

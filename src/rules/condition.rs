@@ -21,12 +21,12 @@ pub(super) struct Scope<'p>(Context<'p, 'static>);
 
 impl Scope<'_> {
     /// A scope with CEL's standard functions and no variables.
-    pub fn new() -> Self {
+    pub(super) fn new() -> Self {
         Self(Context::with_env(ENV.clone()))
     }
 
     /// Binds `name` to `facts`.
-    pub fn with(mut self, name: &str, facts: impl Serialize) -> Self {
+    pub(super) fn with(mut self, name: &str, facts: impl Serialize) -> Self {
         self.0
             .add_variable(name, facts)
             .expect("facts are maps, lists, text and booleans");
@@ -34,7 +34,7 @@ impl Scope<'_> {
     }
 
     /// A scope that sees this one's variables, and can add its own.
-    pub fn inner(&self) -> Scope<'_> {
+    pub(super) fn inner(&self) -> Scope<'_> {
         Scope(self.0.new_inner_scope())
     }
 }

@@ -38,7 +38,7 @@ pub(super) struct Directory {
 
 impl Directory {
     /// Lists `subjects`.
-    pub fn new(subjects: &[Arc<Subject>], links: Links) -> Self {
+    pub(super) fn new(subjects: &[Arc<Subject>], links: Links) -> Self {
         let (mut loaded, mut unloadable) = (HashMap::<_, Vec<_>>::new(), HashMap::new());
         for (agent, subject) in subjects.iter().enumerate() {
             if let Some(profile) = subject.valid() {
@@ -58,12 +58,12 @@ impl Directory {
     }
 
     /// The profiles that load and have exactly this name.
-    pub fn named(&self, name: &str) -> &[usize] {
+    pub(super) fn named(&self, name: &str) -> &[usize] {
         self.loaded.get(name).map_or(&[], Vec::as_slice)
     }
 
     /// An exact name wins.
-    pub fn find(&self, name: &str) -> Callee<'_> {
+    pub(super) fn find(&self, name: &str) -> Callee<'_> {
         if let Some(agents) = self.loaded.get(name) {
             return Callee::Exact(agents);
         }
@@ -100,7 +100,7 @@ impl Directory {
 
 impl Callee<'_> {
     /// The agents whose authority the caller holds.
-    pub fn agents(&self) -> &[usize] {
+    pub(super) fn agents(&self) -> &[usize] {
         match self {
             Self::Exact(agents) => agents,
             Self::NearMiss(agents) => agents,

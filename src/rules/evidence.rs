@@ -17,7 +17,7 @@ pub(super) enum Item {
 
 impl Item {
     /// The agent and the entry of its profile that the item stands for.
-    pub fn place(self, agent: usize) -> Option<(usize, Entry)> {
+    pub(super) fn place(self, agent: usize) -> Option<(usize, Entry)> {
         match self {
             Self::Agent => None,
             Self::Tool(held) => Some((held.origin, held.entry)),

@@ -57,7 +57,7 @@ pub(super) struct Flow {
 
 impl Flow {
     /// For `size` agents that have nothing.
-    pub fn none(size: usize) -> Self {
+    pub(super) fn none(size: usize) -> Self {
         Self {
             stores: Vec::new(),
             held: vec![Vec::new(); size],
@@ -70,7 +70,7 @@ impl Flow {
     }
 
     /// Gives each of `subjects` its own traits, and those that reach it.
-    pub fn between(subjects: &[Arc<Subject>], directory: &Directory) -> Self {
+    pub(super) fn between(subjects: &[Arc<Subject>], directory: &Directory) -> Self {
         let mut flow = Self::none(subjects.len());
         let mut downstream = vec![Vec::new(); subjects.len()];
         for (caller, subject) in subjects.iter().enumerate() {

@@ -41,7 +41,7 @@ impl Link {
 }
 
 /// Some of the profiles, by path.
-pub type Profiles<'a> = BTreeMap<&'a str, &'a Arc<Subject>>;
+pub(super) type Profiles<'a> = BTreeMap<&'a str, &'a Arc<Subject>>;
 
 /// The profiles by path, by name, and by what they delegate to or store in.
 #[derive(Clone, Debug, Default)]

@@ -15,7 +15,7 @@ pub(super) struct Power {
 
 impl Power {
     /// What handing work to an agent outside the registry amounts to.
-    pub const OUTSIDE_DELEGATE: Self = Self {
+    pub(super) const OUTSIDE_DELEGATE: Self = Self {
         permissions: 1 << Permission::SendExternal as u16,
         confirmation: Confirmation::Never,
         anywhere: true,
@@ -46,7 +46,7 @@ impl Power {
     }
 
     /// The most harmful thing that the tool does without a person.
-    pub fn worst_alone(self) -> Option<Permission> {
+    pub(super) fn worst_alone(self) -> Option<Permission> {
         if self.confirmed() {
             return None;
         }
@@ -88,27 +88,27 @@ pub(super) enum Trait {
 
 impl Trait {
     /// Whether it is a source of untrusted text.
-    pub fn is_input(self) -> bool {
+    pub(super) fn is_input(self) -> bool {
         matches!(self, Self::Input(_))
     }
 
     /// Whether it is private data.
-    pub fn is_private(self) -> bool {
+    pub(super) fn is_private(self) -> bool {
         matches!(self, Self::Data(data) if data.is_private())
     }
 
     /// Whether it is a tool that changes something.
-    pub fn acts(self) -> bool {
+    pub(super) fn acts(self) -> bool {
         matches!(self, Self::Power(power) if power.acts())
     }
 
     /// Whether it is a tool that changes something without a person.
-    pub fn acts_alone(self) -> bool {
+    pub(super) fn acts_alone(self) -> bool {
         matches!(self, Self::Power(power) if power.acts() && !power.confirmed())
     }
 
     /// Whether it is a tool that can carry data to any address without a person.
-    pub fn is_way_out(self) -> bool {
+    pub(super) fn is_way_out(self) -> bool {
         matches!(self, Self::Power(power) if power.is_way_out())
     }
 }

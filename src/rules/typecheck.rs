@@ -43,7 +43,7 @@ pub(super) struct Checker {
 
 impl Checker {
     /// A checker that knows the variables of a rule over `over`.
-    pub fn new(over: Over) -> Self {
+    pub(super) fn new(over: Over) -> Self {
         let bind = |name: &str, kind: &str| (name.to_owned(), &VARIABLES["properties"][kind]);
         let mut scope = vec![bind("agent", "agent"), bind("reach", "reach")];
         if let Some(name) = over.variable() {
@@ -65,7 +65,7 @@ impl Checker {
     }
 
     /// Checks an expression that must give true or false.
-    pub fn expect_boolean(&mut self, expression: &IdedExpr) -> Result<(), String> {
+    pub(super) fn expect_boolean(&mut self, expression: &IdedExpr) -> Result<(), String> {
         match self.shape(expression)?["type"].as_str() {
             None | Some("boolean") => Ok(()),
             Some(other) => Err(format!(

@@ -34,7 +34,7 @@ pub(super) struct Checks {
 
 impl Checks {
     /// Knows of no run yet.
-    pub fn new(github: Arc<GitHubLink>) -> Self {
+    pub(super) fn new(github: Arc<GitHubLink>) -> Self {
         Self {
             github,
             commits: Mutex::default(),
@@ -43,17 +43,17 @@ impl Checks {
     }
 
     /// The pull requests that are known to have a green check.
-    pub fn green_pulls(&self) -> Vec<u64> {
+    pub(super) fn green_pulls(&self) -> Vec<u64> {
         self.green.lock().keys().copied().collect()
     }
 
     /// The commit on which a pull request's check is green.
-    pub fn green_commit(&self, number: u64) -> Option<String> {
+    pub(super) fn green_commit(&self, number: u64) -> Option<String> {
         self.green.lock().get(&number).cloned()
     }
 
     /// Stops tracking a pull request's green check.
-    pub fn forget_green(&self, number: u64) {
+    pub(super) fn forget_green(&self, number: u64) {
         self.green.lock().remove(&number);
     }
 
@@ -66,7 +66,7 @@ impl Checks {
     }
 
     /// The conclusion of our latest run on `commit`: `None` if there is none, or it is in progress.
-    pub async fn conclusion(&self, commit: &str) -> Result<Option<String>> {
+    pub(super) async fn conclusion(&self, commit: &str) -> Result<Option<String>> {
         let state = self.on(commit);
         Ok(self
             .current(commit, &mut *state.lock().await)
@@ -75,12 +75,17 @@ impl Checks {
     }
 
     /// Whether our latest check on a commit is green.
-    pub async fn is_green(&self, commit: &str) -> Result<bool> {
+    pub(super) async fn is_green(&self, commit: &str) -> Result<bool> {
         Ok(self.conclusion(commit).await?.as_deref() == Some("success"))
     }
 
     /// Publishes a check that blocks.
-    pub async fn publish(&self, commit: &str, number: Option<u64>, check: &Check) -> Result<()> {
+    pub(super) async fn publish(
+        &self,
+        commit: &str,
+        number: Option<u64>,
+        check: &Check,
+    ) -> Result<()> {
         debug_assert!(!check.is_green());
         let state = self.on(commit);
         let mut state = state.lock().await;
@@ -94,7 +99,7 @@ impl Checks {
 
     /// Publishes a green check, unless another pull request has blocked the same commit `since`
     /// this one's facts were gathered.
-    pub async fn publish_green(
+    pub(super) async fn publish_green(
         &self,
         commit: &str,
         number: u64,

@@ -21,7 +21,7 @@ pub(super) struct Enforcement {
 
 impl Enforcement {
     /// Has not looked yet.
-    pub fn new(github: Arc<GitHubLink>) -> Self {
+    pub(super) fn new(github: Arc<GitHubLink>) -> Self {
         Self {
             github,
             warnings: Mutex::default(),
@@ -29,7 +29,7 @@ impl Enforcement {
     }
 
     /// What a review must warn of. GitHub is asked only if it never has been.
-    pub async fn warnings(&self) -> Result<Vec<String>> {
+    pub(super) async fn warnings(&self) -> Result<Vec<String>> {
         if let Some(known) = self.warnings.lock().clone() {
             return Ok(known);
         }
@@ -38,7 +38,7 @@ impl Enforcement {
     }
 
     /// Takes a newer result. Returns whether reviews must now say something else.
-    pub fn update(&self, found: &[Diagnosis]) -> bool {
+    pub(super) fn update(&self, found: &[Diagnosis]) -> bool {
         let now = faults(found);
         let before = self.warnings.lock().replace(now.clone());
         before.is_some_and(|before| before != now)

@@ -31,7 +31,7 @@ pub(super) struct GitHubLink {
 
 impl GitHubLink {
     /// A link that has sent nothing yet.
-    pub fn new(shared: Arc<Shared>, name: &str) -> Self {
+    pub(super) fn new(shared: Arc<Shared>, name: &str) -> Self {
         Self {
             name: name.into(),
             shared,
@@ -42,14 +42,14 @@ impl GitHubLink {
     }
 
     /// The App's installation on the repository, as it is now.
-    pub async fn installation(&self) -> Result<Installation> {
+    pub(super) async fn installation(&self) -> Result<Installation> {
         let route = format!("/repos/{}/installation", self.name);
         let found = self.shared.app.find(&route).await?;
         found.with_context(|| format!("the App is not installed on {}", self.name))
     }
 
     /// The connection, made if need be.
-    pub async fn connect(&self) -> Result<&Connected> {
+    pub(super) async fn connect(&self) -> Result<&Connected> {
         let connect = async || {
             let (app, installation) =
                 tokio::try_join!(self.shared.app.get::<App>("/app"), self.installation())?;
@@ -69,17 +69,17 @@ impl GitHubLink {
     }
 
     /// The connection, if it has been made.
-    pub fn connected(&self) -> Option<&Connected> {
+    pub(super) fn connected(&self) -> Option<&Connected> {
         self.connected.get()
     }
 
     /// The repository's API.
-    pub async fn api(&self) -> Result<&Repository> {
+    pub(super) async fn api(&self) -> Result<&Repository> {
         Ok(&self.connect().await?.repository)
     }
 
     /// The repository's git remote, with a token that is good now.
-    pub async fn remote(&self) -> Result<Remote> {
+    pub(super) async fn remote(&self) -> Result<Remote> {
         let Connected {
             repository, info, ..
         } = self.connect().await?;
@@ -91,19 +91,19 @@ impl GitHubLink {
     }
 
     /// The default branch's name, as last heard.
-    pub fn default_branch(&self) -> String {
+    pub(super) fn default_branch(&self) -> String {
         self.default_branch.lock().clone()
     }
 
     /// Asks GitHub which branch is the default.
-    pub async fn refresh_default_branch(&self) -> Result<()> {
+    pub(super) async fn refresh_default_branch(&self) -> Result<()> {
         let info = self.api().await?.info().await?;
         *self.default_branch.lock() = info.default_branch;
         Ok(())
     }
 
     /// The open pull requests, from a read that started after this call did.
-    pub async fn open_pulls(&self) -> Result<Arc<Vec<Pull>>> {
+    pub(super) async fn open_pulls(&self) -> Result<Arc<Vec<Pull>>> {
         let read = async { self.api().await?.open_pulls().await.map(Arc::new) };
         let open = self.open_pulls.get(read).await?;
         if let Some(current) = open.iter().find_map(|pull| pull.base.repo.as_ref()) {

@@ -165,7 +165,9 @@ impl Webhooks {
             return (StatusCode::BAD_REQUEST, "malformed");
         };
         let reply = self.dispatch(delivery);
-        if let Some(id) = id.filter(|_| reply.0.is_success()) {
+        if let Some(id) = id
+            && reply.0.is_success()
+        {
             let [recent, older] = &mut *self.seen.lock();
             if recent.len() >= MOST_DELIVERIES {
                 *older = std::mem::take(recent);

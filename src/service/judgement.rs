@@ -23,7 +23,7 @@ pub(super) struct Judgement<'a> {
 
 impl<'a> Judgement<'a> {
     /// Judges `facts`, given how far the `models` have come.
-    pub fn new(facts: &'a Facts, models: Models) -> Self {
+    pub(super) fn new(facts: &'a Facts, models: Models) -> Self {
         let outcome = Outcome::of(&facts.proposal);
         let nothing_known = PullHistory::default();
         let known = facts
@@ -86,17 +86,17 @@ impl<'a> Judgement<'a> {
     }
 
     /// Whether this is a result to record and comment on, as opposed to a moment on the way to one.
-    pub fn is_settled(&self) -> bool {
+    pub(super) fn is_settled(&self) -> bool {
         self.models != Models::Running && !self.facts.overlaps_base
     }
 
     /// Whether the review is complete and free of errors.
-    pub fn is_signable(&self) -> bool {
+    pub(super) fn is_signable(&self) -> bool {
         self.facts.proposal.is_sound() && self.models == Models::Done
     }
 
     /// Whether it is time for the evidence pack, the label and the committee.
-    pub fn goes_to_committee(&self) -> bool {
+    pub(super) fn goes_to_committee(&self) -> bool {
         self.state == GateState::TierFour
             && self.is_settled()
             && !self.facts.pull.draft
@@ -137,7 +137,7 @@ impl<'a> Judgement<'a> {
     }
 
     /// What the check and the comment show.
-    pub fn view(&self) -> PullView<'_> {
+    pub(super) fn view(&self) -> PullView<'_> {
         let (facts, number) = (self.facts, self.facts.pull.number);
         let pack = pack_path(number, &self.outcome);
         let known = facts.registry.history.pull(number);

@@ -35,7 +35,7 @@ fn seconds() -> Histogram {
 
 impl Metrics {
     /// Registers them all, at zero.
-    pub fn new() -> Self {
+    pub(super) fn new() -> Self {
         fn add<M: Metric + Clone>(registry: &mut Registry, name: &str, help: &str, metric: M) -> M {
             registry.register(name, help, metric.clone());
             metric
@@ -109,12 +109,12 @@ impl Metrics {
     }
 
     /// Counts a delivery by what became of it.
-    pub fn webhook(&self, outcome: &'static str) {
+    pub(super) fn webhook(&self, outcome: &'static str) {
         self.webhooks.get_or_create(&[("outcome", outcome)]).inc();
     }
 
     /// Counts one run of a job.
-    pub fn job_ran(&self, job: &'static str, took: Duration, succeeded: bool) {
+    pub(super) fn job_ran(&self, job: &'static str, took: Duration, succeeded: bool) {
         self.jobs
             .get_or_create(&[("job", job)])
             .observe(took.as_secs_f64());
@@ -124,7 +124,7 @@ impl Metrics {
     }
 
     /// Counts a record that has reached the log.
-    pub fn recorded(&self, record: &Record) {
+    pub(super) fn recorded(&self, record: &Record) {
         self.events.get_or_create(&[("event", record.kind())]).inc();
         match (&record.event, record.tier) {
             (Event::Reviewed(_), Some(tier)) => {
@@ -149,7 +149,7 @@ impl Metrics {
     }
 
     /// All of them, in Prometheus's text format.
-    pub fn encode(&self) -> String {
+    pub(super) fn encode(&self) -> String {
         let mut text = String::new();
         let _ = prometheus_client::encoding::text::encode(&mut text, &self.registry);
         text

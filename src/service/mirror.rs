@@ -44,7 +44,7 @@ pub(super) struct Mirror {
 
 impl Mirror {
     /// Opens the cache in `folder`, or starts one.
-    pub fn open(github: Arc<GitHubLink>, folder: &Path) -> Result<Self> {
+    pub(super) fn open(github: Arc<GitHubLink>, folder: &Path) -> Result<Self> {
         Ok(Self {
             github,
             folder: folder.into(),
@@ -58,7 +58,7 @@ impl Mirror {
     }
 
     /// The registry as it was last read.
-    pub fn latest(&self) -> Result<Arc<View>> {
+    pub(super) fn latest(&self) -> Result<Arc<View>> {
         self.latest
             .lock()
             .clone()
@@ -66,7 +66,7 @@ impl Mirror {
     }
 
     /// The registry as a fetch that started after this call found it, or later.
-    pub async fn sync(&self) -> Result<Arc<View>> {
+    pub(super) async fn sync(&self) -> Result<Arc<View>> {
         if let Err(error) = self.fetches.get(self.fetch()).await {
             if let Some(tampered) = error.downcast_ref::<Tampered>() {
                 self.report(&tampered.to_string());
@@ -97,7 +97,7 @@ impl Mirror {
     }
 
     /// Takes in the commits that we have just pushed on top of `written_on`.
-    pub async fn read_own(&self, written_on: &View, log_tip: Oid) -> Result<()> {
+    pub(super) async fn read_own(&self, written_on: &View, log_tip: Oid) -> Result<()> {
         let reading = self.reading.lock().await;
         let latest = self.latest()?;
         let is_same_cache = latest.repo.git_dir() == written_on.repo.git_dir();
@@ -152,7 +152,7 @@ impl Mirror {
     }
 
     /// Saves the replay for the next start, if it has moved.
-    pub fn save(&self) {
+    pub(super) fn save(&self) {
         let Ok(view) = self.latest() else { return };
         let length = view.state.log.length;
         if self.saved_length.swap(length, Ordering::Relaxed) != length
@@ -164,7 +164,7 @@ impl Mirror {
 
     /// Each fetch adds a pack, and libgit2 never merges them. Past the limit, the next fetch brings
     /// everything into a new cache. Jobs that are under way keep the old one until they end.
-    pub fn tidy(&self) -> Result<()> {
+    pub(super) fn tidy(&self) -> Result<()> {
         let mut repo = self.repo.lock();
         if repo.packs().is_none_or(|packs| packs > MOST_PACKS) {
             *repo = repo.replace_cache()?;

@@ -32,7 +32,7 @@ pub(super) struct ModelRunner {
 
 impl ModelRunner {
     /// Runs nothing yet.
-    pub fn new(
+    pub(super) fn new(
         shared: Arc<Shared>,
         repository: (String, usize),
         mirror: Arc<Mirror>,
@@ -50,27 +50,27 @@ impl ModelRunner {
 
     /// The contents that the models are reading. An attempt leaves this set only once it is in the
     /// log, so whoever reads this first and the log second sees it in one or the other.
-    pub fn running(&self) -> HashSet<Digest> {
+    pub(super) fn running(&self) -> HashSet<Digest> {
         self.running.lock().keys().copied().collect()
     }
 
     /// Notes that someone pressed the button on the check of `head`.
-    pub fn note_request(&self, head: &str, asker: Account) {
+    pub(super) fn note_request(&self, head: &str, asker: Account) {
         self.requests.lock().insert(head.into(), asker);
     }
 
     /// Who did, if that has not been dealt with.
-    pub fn requested_by(&self, head: &str) -> Option<Account> {
+    pub(super) fn requested_by(&self, head: &str) -> Option<Account> {
         self.requests.lock().get(head).cloned()
     }
 
     /// Notes that it has been dealt with.
-    pub fn forget_request(&self, head: &str) {
+    pub(super) fn forget_request(&self, head: &str) {
         self.requests.lock().remove(head);
     }
 
     /// Has pull request `number` looked at again once the models have read `content`.
-    pub fn wait_for(&self, content: Digest, number: u64) {
+    pub(super) fn wait_for(&self, content: Digest, number: u64) {
         match self.running.lock().get_mut(&content) {
             Some(waiting) => _ = waiting.insert(number),
             None => self.look_again(number),
@@ -78,7 +78,7 @@ impl ModelRunner {
     }
 
     /// Starts a task, unless another has started or finished on its content since it was planned.
-    pub fn start(self: &Arc<Self>, task: ModelTask) {
+    pub(super) fn start(self: &Arc<Self>, task: ModelTask) {
         let mut running = self.running.lock();
         if let Some(waiting) = running.get_mut(&task.content) {
             waiting.insert(task.number);

@@ -13,12 +13,12 @@ pub(super) struct Once(Mutex<HashSet<Digest>>);
 
 impl Once {
     /// Notes `what`, and says whether it is new.
-    pub fn is_first(&self, what: &impl Serialize) -> bool {
+    pub(super) fn is_first(&self, what: &impl Serialize) -> bool {
         self.0.lock().insert(Digest::of_json(what))
     }
 
     /// Whether `what` has been noted.
-    pub fn has(&self, what: &impl Serialize) -> bool {
+    pub(super) fn has(&self, what: &impl Serialize) -> bool {
         self.0.lock().contains(&Digest::of_json(what))
     }
 }

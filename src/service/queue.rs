@@ -40,7 +40,7 @@ pub(super) enum Next {
 
 impl Next {
     /// At once, even while the service is stopping.
-    pub const AGAIN: Self = Self::After(Duration::ZERO);
+    pub(super) const AGAIN: Self = Self::After(Duration::ZERO);
 }
 
 /// A job that has its place in the queue, and no worker yet.
@@ -77,7 +77,7 @@ impl Drop for Busy {
 
 impl Queue {
     /// An empty queue, whose first wait after a failure is `first_retry`.
-    pub fn new(first_retry: Duration) -> Self {
+    pub(super) fn new(first_retry: Duration) -> Self {
         // The slots bound it.
         let (sender, receiver) = mpsc::unbounded_channel();
         Self {
@@ -91,28 +91,28 @@ impl Queue {
     }
 
     /// Keeps the queue from counting as idle while the result lives.
-    pub fn busy(&self) -> Busy {
+    pub(super) fn busy(&self) -> Busy {
         self.busy.send_modify(|count| *count += 1);
         Busy(self.busy.clone())
     }
 
     /// Waits until nothing is running or waiting.
-    pub async fn idle(&self) {
+    pub(super) async fn idle(&self) {
         let _ = self.busy.subscribe().wait_for(|count| *count == 0).await;
     }
 
     /// How many jobs are running or waiting.
-    pub fn length(&self) -> usize {
+    pub(super) fn length(&self) -> usize {
         self.slots.lock().len()
     }
 
     /// Whether the service is stopping.
-    pub fn is_closed(&self) -> bool {
+    pub(super) fn is_closed(&self) -> bool {
         self.closed.load(Ordering::Relaxed)
     }
 
     /// Jobs under way finish, and none waits to be retried.
-    pub fn close(&self) {
+    pub(super) fn close(&self) {
         self.closed.store(true, Ordering::Relaxed);
         for slot in self.slots.lock().values() {
             slot.wake.notify_one();
@@ -121,7 +121,7 @@ impl Queue {
 
     /// Asks for a job on the repository with this index. `false` if the queue is full or closed; the
     /// next sweep makes up for it.
-    pub fn push(&self, repository: usize, job: Job) -> bool {
+    pub(super) fn push(&self, repository: usize, job: Job) -> bool {
         let key = (repository, job.clone());
         let mut slots = self.slots.lock();
         if let Some(slot) = slots.get_mut(&key) {
@@ -143,12 +143,12 @@ impl Queue {
     }
 
     /// The next job that needs a worker.
-    pub async fn next(&self) -> Option<Ticket> {
+    pub(super) async fn next(&self) -> Option<Ticket> {
         self.receiver.lock().await.recv().await
     }
 
     /// Runs a job until nobody asks for it again. `run` is told how many times in a row it has failed.
-    pub async fn work<F: Future<Output = Result<Next>>>(
+    pub(super) async fn work<F: Future<Output = Result<Next>>>(
         &self,
         ticket: Ticket,
         run: impl Fn(u32) -> F,

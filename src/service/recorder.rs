@@ -42,7 +42,7 @@ struct Written {
 
 impl Recorder {
     /// Signs with `key`.
-    pub fn new(github: Arc<GitHubLink>, mirror: Arc<Mirror>, key: LogKey) -> Self {
+    pub(super) fn new(github: Arc<GitHubLink>, mirror: Arc<Mirror>, key: LogKey) -> Self {
         let is_paced = github.shared.app.connection.pacing;
         Self {
             key: key.into(),
@@ -55,7 +55,7 @@ impl Recorder {
     }
 
     /// Returns once GitHub holds those of `drafts` that are news.
-    pub async fn append(&self, drafts: Batch) -> Result<()> {
+    pub(super) async fn append(&self, drafts: Batch) -> Result<()> {
         let (sender, mut receiver) = oneshot::channel();
         self.waiting.lock().push((drafts, sender));
         let _writing = self.writing.lock().await;

@@ -111,7 +111,7 @@ pub(super) fn recorded(metrics: &Metrics, record: &Record) {
             let secret_faults = reviewed
                 .faults
                 .iter()
-                .filter(|fault| fault.message.contains("looks like"))
+                .filter(|fault| fault.is_secret())
                 .map(|fault| (&fault.path, Some("secret")));
             for (path, rule) in findings.chain(secret_faults) {
                 match rule {

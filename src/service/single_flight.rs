@@ -18,7 +18,7 @@ impl<T> Default for SingleFlight<T> {
 
 impl<T: Clone> SingleFlight<T> {
     /// The result of a read that started after this call did: another caller's, or else `read`.
-    pub async fn get(&self, read: impl Future<Output = Result<T>>) -> Result<T> {
+    pub(super) async fn get(&self, read: impl Future<Output = Result<T>>) -> Result<T> {
         let asked = Instant::now();
         let mut last = self.0.lock().await;
         if let Some((started, result)) = last.as_ref()

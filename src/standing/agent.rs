@@ -69,7 +69,7 @@ pub(super) struct Waiver {
 
 impl Waiver {
     /// Whether an exception that it rests on has run out or been refused, and was never ratified.
-    pub fn has_ended(&self, all: &[Arc<Bypass>], now: Timestamp) -> bool {
+    pub(super) fn has_ended(&self, all: &[Arc<Bypass>], now: Timestamp) -> bool {
         self.bypasses
             .iter()
             .any(|id| !all[*id].settings_count_at(now))
@@ -78,7 +78,7 @@ impl Waiver {
 
 impl Exposure {
     /// Whether an agent with these `risks` still has what the bypass gave it.
-    pub fn lasts(&self, risks: &Risks) -> bool {
+    pub(super) fn lasts(&self, risks: &Risks) -> bool {
         let is_still_higher = self.tier > self.from && risks.tier > self.from;
         risks.tier.is_none()
             || is_still_higher
@@ -91,7 +91,7 @@ impl Exposure {
 
 impl Agent {
     /// Makes its file's content rest on `basis`, from `commit` on.
-    pub fn rest_on(&mut self, basis: &Basis, commit: &str, pull_request: Option<u64>) {
+    pub(super) fn rest_on(&mut self, basis: &Basis, commit: &str, pull_request: Option<u64>) {
         if let (Basis::Signed(old), Basis::Signed(new)) = (&self.basis, basis)
             && let (Some(ended), Some(renewed), false) =
                 (old.expires, new.completed(), self.is_retired)
@@ -109,7 +109,7 @@ impl Agent {
 
     /// Takes the findings of a review as those that its signers accepted. One that was accepted
     /// before keeps its first acceptance.
-    pub fn accept(&mut self, reviewed: &ReviewedAgent, acceptance: &Acceptance) {
+    pub(super) fn accept(&mut self, reviewed: &ReviewedAgent, acceptance: &Acceptance) {
         let mut earlier = std::mem::take(&mut self.prior.accepted);
         for finding in &reviewed.findings {
             let first = earlier
@@ -122,7 +122,7 @@ impl Agent {
     }
 
     /// Adds alarms that are no news from now on.
-    pub fn note_alarms(
+    pub(super) fn note_alarms(
         &mut self,
         alarms: &BTreeMap<String, Severity>,
         acceptance: Option<&Acceptance>,
@@ -144,7 +144,7 @@ impl Agent {
     }
 
     /// Takes an agent out of use. Its tier and raises wait for its name to return.
-    pub fn retire(&mut self, last_tier: Option<Tier>) {
+    pub(super) fn retire(&mut self, last_tier: Option<Tier>) {
         self.is_retired = true;
         self.prior.tier = self.prior.tier.max(last_tier);
         self.tier = None;
@@ -153,7 +153,7 @@ impl Agent {
     }
 
     /// The tier and alarms that its standing accounts for.
-    pub fn known(&self) -> Known {
+    pub(super) fn known(&self) -> Known {
         let mut known = Known::from(&self.prior);
         for exposure in &self.exposures {
             known.tier = known.tier.max(exposure.tier);

@@ -20,7 +20,7 @@ pub(super) struct Merge<'a> {
 
 impl Merge<'_> {
     /// Changes how its agents stand. `basis` is its signatures, or the bypass that it is.
-    pub fn apply(&self, registry: &mut Registry, basis: &Basis) {
+    pub(super) fn apply(&self, registry: &mut Registry, basis: &Basis) {
         for affected in &self.verdict.proposal.agents {
             let Some(name) = affected.name() else {
                 continue;

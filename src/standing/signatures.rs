@@ -36,7 +36,7 @@ pub(super) struct Signatures {
 
 impl Signatures {
     /// They last for the policy's term from the earliest of them.
-    pub fn new(approvals: &[Endorsement], governance: &Governance) -> Self {
+    pub(super) fn new(approvals: &[Endorsement], governance: &Governance) -> Self {
         let signers: Vec<Signer> = approvals.iter().map(Signer::from).collect();
         let term = governance
             .policy()
@@ -50,12 +50,12 @@ impl Signatures {
     }
 
     /// When the last of them was made.
-    pub fn completed(&self) -> Option<Timestamp> {
+    pub(super) fn completed(&self) -> Option<Timestamp> {
         self.signers.iter().map(|signer| signer.time).max()
     }
 
     /// How a later review credits the findings that these signatures accepted.
-    pub fn acceptance(&self, pull_request: u64) -> Acceptance {
+    pub(super) fn acceptance(&self, pull_request: u64) -> Acceptance {
         let reasons = self.signers.iter().map(|signer| signer.reason.as_str());
         let reasons: Vec<_> = reasons.filter(|reason| !reason.is_empty()).collect();
         Acceptance {

@@ -45,7 +45,7 @@ impl UnsignedEdit {
 
 impl Trust {
     /// The root of trust is taken as it is.
-    pub fn new(root: Arc<Governance>) -> Self {
+    pub(super) fn new(root: Arc<Governance>) -> Self {
         Self {
             with_committee: root.clone(),
             for_good: root.clone(),
@@ -55,7 +55,7 @@ impl Trust {
     }
 
     /// Follows a commit. `unsigned` names it if nobody signed for what it does to governance.
-    pub fn apply(
+    pub(super) fn apply(
         &mut self,
         files: &[FileChange],
         unsigned: Option<BypassId>,
@@ -92,12 +92,16 @@ impl Trust {
     }
 
     /// Takes in a change to the rulings on `bypasses`.
-    pub fn refresh(&mut self, bypasses: &[Arc<Bypass>]) {
+    pub(super) fn refresh(&mut self, bypasses: &[Arc<Bypass>]) {
         self.for_good = self.governance(bypasses, None);
     }
 
     /// The governance that counts at `time`, or for good if that is `None`.
-    pub fn governance(&self, bypasses: &[Arc<Bypass>], time: Option<Timestamp>) -> Arc<Governance> {
+    pub(super) fn governance(
+        &self,
+        bypasses: &[Arc<Bypass>],
+        time: Option<Timestamp>,
+    ) -> Arc<Governance> {
         self.branch.after(&self.restoration(bypasses, time))
     }
 
@@ -124,7 +128,7 @@ impl Trust {
     }
 
     /// The bypasses whose governance does not count at `time`, or for good if that is `None`.
-    pub fn untrusted(
+    pub(super) fn untrusted(
         &self,
         bypasses: &[Arc<Bypass>],
         time: Option<Timestamp>,
@@ -136,7 +140,7 @@ impl Trust {
 
     /// What blocks a change to `files` at `time`. Nothing does if it restores all that is not
     /// trusted, or if all that it does is to restore.
-    pub fn distrust(
+    pub(super) fn distrust(
         &self,
         bypasses: &[Arc<Bypass>],
         time: Timestamp,
@@ -162,13 +166,13 @@ impl Trust {
     }
 
     /// The bypasses of governance that nobody has ever excused: all that version 1 distrusted.
-    pub fn unexcused(&self, bypasses: &[Arc<Bypass>]) -> Vec<BypassId> {
+    pub(super) fn unexcused(&self, bypasses: &[Arc<Bypass>]) -> Vec<BypassId> {
         let untrusted = self.untrusted(bypasses, Some(Timestamp::MIN));
         untrusted.into_iter().collect()
     }
 
     /// Whether a path still holds governance that `bypass` brought and that is not ratified.
-    pub fn holds(&self, bypass: BypassId, bypasses: &[Arc<Bypass>]) -> bool {
+    pub(super) fn holds(&self, bypass: BypassId, bypasses: &[Arc<Bypass>]) -> bool {
         let mut edits = self.edits.values().flatten();
         edits.any(|edit| {
             edit.bypass == bypass && !edit.is_settled && !edit.is_trusted(bypasses, None)

@@ -25,7 +25,7 @@ pub(super) struct Unapproved<'a> {
 
 impl Unapproved<'_> {
     /// Lists it, with what the committee said of its pull request.
-    pub fn add_to(&self, registry: &mut Registry, rests_on: Vec<BypassId>) -> BypassId {
+    pub(super) fn add_to(&self, registry: &mut Registry, rests_on: Vec<BypassId>) -> BypassId {
         let (files, verdict) = (&self.commit.files, self.verdict);
         let (cause, signatures) = match (&verdict.approvals, rests_on.first()) {
             (Ok(approvals), Some(earlier)) => (

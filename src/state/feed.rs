@@ -117,7 +117,7 @@ impl RegistryState {
 
 impl Feed {
     /// Goes on from `replay`, with no governed commit after its last one up to `scanned`.
-    pub fn new(replay: Replay, scanned: Oid) -> Self {
+    pub(super) fn new(replay: Replay, scanned: Oid) -> Self {
         Self {
             replay,
             scanned,

@@ -30,14 +30,14 @@ pub(super) struct Installer {
 
 impl Installer {
     /// Announces a step, and says whether to take it.
-    pub fn will(&self, what: &str) -> Result<bool> {
+    pub(super) fn will(&self, what: &str) -> Result<bool> {
         let opening = if self.dry_run { "Would" } else { "Going to" };
         output::say(format!("{opening} {what}."))?;
         Ok(!self.dry_run)
     }
 
     /// Ends a dry run whose later steps depend on one that it did not take.
-    pub fn describe_the_rest(&self) -> Result<Exit> {
+    pub(super) fn describe_the_rest(&self) -> Result<Exit> {
         self.will("create the log's key, commit the registry's files, and push them")?;
         self.will("create the branch countersign/log")?;
         for ruleset in rulesets(0, LOG_REF) {
@@ -47,7 +47,7 @@ impl Installer {
     }
 
     /// Once the gate is on, changing the keys takes two signers, so they must exist before.
-    pub async fn check_can_be_governed(&self) -> Result<()> {
+    pub(super) async fn check_can_be_governed(&self) -> Result<()> {
         let governance = registry::governance_in(&self.root)?;
         ensure!(
             governance.has_policy(),
@@ -77,7 +77,7 @@ impl Installer {
     }
 
     /// Creates each ruleset that is missing, and restores each that was changed.
-    pub async fn ensure_rulesets(&self, app: u64) -> Result<()> {
+    pub(super) async fn ensure_rulesets(&self, app: u64) -> Result<()> {
         let repository = &self.access.repository;
         let api = &repository.api;
         let existing: Vec<Value> = api
@@ -106,7 +106,7 @@ impl Installer {
     }
 
     /// Prints the root of trust, and the agents that have never been reviewed.
-    pub fn list_unreviewed(&self, head: Oid, log_tip: Oid) -> Result<()> {
+    pub(super) fn list_unreviewed(&self, head: Oid, log_tip: Oid) -> Result<()> {
         let clone = LocalClone {
             repo: self.repo.clone(),
             line: Mainline::of(&self.repo, head)?.into(),

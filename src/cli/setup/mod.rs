@@ -37,7 +37,7 @@ pub(super) struct Setup {
 
 impl Setup {
     /// Takes the steps in order. `config` is the file to write, or to go on from.
-    pub async fn run(self, config: Option<PathBuf>) -> Result<Exit> {
+    pub(super) async fn run(self, config: Option<PathBuf>) -> Result<Exit> {
         let repo = Repo::discover(Path::new("."))?;
         let root = repo.work_dir()?.canonicalize()?;
         let access = Access::of(&repo)?;
