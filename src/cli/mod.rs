@@ -5,6 +5,7 @@ mod answers;
 mod approve;
 mod approver;
 mod audit;
+mod capacity;
 mod case;
 mod committee;
 mod config;

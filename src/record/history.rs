@@ -7,9 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::held::Held;
 use super::{Answers, Event, PullHistory, Record, Reviewed};
-use crate::approval::{
-    Change, Decision, Endorsement, Footprint, Holds, Objection, Target, Withdrawal, raise_by,
-};
+use crate::approval::{Target, Withdrawal};
 use crate::crypto::Digest;
 use crate::review::{Consultation, EarlierRaises, Involvement, add_raises};
 
@@ -18,12 +16,12 @@ use crate::review::{Consultation, EarlierRaises, Involvement, add_raises};
 pub struct History {
     pub answers: Arc<Answers>,
     /// The pull requests that have not reached the default branch.
-    unmerged: HashMap<u64, Arc<PullHistory>>,
+    pub(super) unmerged: HashMap<u64, Arc<PullHistory>>,
     merged: HashSet<u64>,
     raises: Arc<HashMap<String, EarlierRaises>>,
     /// The committee's statements, each of which counts once.
-    rulings: HashSet<Digest>,
-    held: Arc<Held>,
+    pub(super) rulings: HashSet<Digest>,
+    pub(super) held: Arc<Held>,
     /// The governed commits that have their record.
     commits: Arc<BTreeSet<String>>,
 }
@@ -56,52 +54,6 @@ impl History {
     /// Whether the log holds this statement of the committee's.
     pub fn has_ruling(&self, statement: Digest) -> bool {
         self.rulings.contains(&statement)
-    }
-
-    /// The objections that were made on pull request `number` and still stand.
-    pub fn objections_made_on(&self, number: u64) -> Vec<&Objection> {
-        self.held
-            .objections
-            .iter()
-            .filter(|objection| objection.pull_request == number)
-            .collect()
-    }
-
-    /// What is held against pull request `number`, which makes `change`. Its `footprint` is worked
-    /// out only if anything is held at all.
-    pub fn holds_on(
-        &self,
-        number: u64,
-        change: &Change,
-        footprint: impl FnOnce() -> Footprint,
-    ) -> Holds {
-        if self.held.is_empty() || change.0.is_empty() {
-            return Holds::default();
-        }
-        let mut holds = self.held.against(number, &footprint());
-        if let Some(pull) = self.pull(number) {
-            let change = change.digest();
-            holds
-                .objections
-                .retain(|objection| pull.lifted.get(&objection.review) != Some(&change));
-        }
-        holds
-    }
-
-    /// Takes in the committee's valid ruling on a commit with this `footprint`.
-    pub fn rule_on_commit(&mut self, ruling: &Endorsement, footprint: &Footprint) {
-        let held = Arc::make_mut(&mut self.held);
-        held.remove_refusals(&ruling.statement().target);
-        if ruling.statement().decision == Decision::Reject {
-            held.add_refusal(ruling, footprint);
-        }
-    }
-
-    fn objection(&self, review: u64) -> Option<&Objection> {
-        self.held
-            .objections
-            .iter()
-            .find(|objection| objection.review == review)
     }
 
     /// The models' raises on other versions of an agent. Renaming it, in pull request `number` or
@@ -203,63 +155,6 @@ impl History {
                 }
                 self.apply_to_pull(record.pull_request, log_commit, event);
             }
-        }
-    }
-
-    /// Starts or ends what an event on pull request `number` holds against its change.
-    fn hold(&mut self, number: u64, event: &Event) {
-        let pull = self.unmerged.get(&number);
-        let review = pull.and_then(|pull| pull.review.clone());
-        match (event, review) {
-            (Event::Rejected(objection), review) => {
-                let mut objection = Objection {
-                    pull_request: number,
-                    ..Objection::clone(objection)
-                };
-                if let (Some(review), true) = (review, objection.footprint.0.is_empty()) {
-                    objection.footprint.clone_from(&review.footprint);
-                }
-                Arc::make_mut(&mut self.held).objections.push(objection);
-            }
-            (Event::Withdrawn(approval), _) if approval.statement.is_some() => {
-                Arc::make_mut(&mut self.held).withdraw_raise(approval)
-            }
-            (Event::Withdrawn(lifted), _) => self.end_objection(number, lifted.review),
-            (Event::Overruled(overruled), _) => self.end_objection(number, overruled.review),
-            (Event::Approved(approval), Some(review)) => {
-                if let Some((raise, agents)) = raise_by(approval, &review.outcome) {
-                    Arc::make_mut(&mut self.held).add_raise(&raise, agents, &review.footprint);
-                }
-            }
-            (Event::Committee(ruling), Some(review))
-                if ruling.statement().decision == Decision::Reject =>
-            {
-                Arc::make_mut(&mut self.held).add_refusal(ruling, &review.footprint)
-            }
-            // An exception that stops counting can count again, and is then recorded again.
-            (Event::Denied(denial), _) => {
-                if let Some(exception) = pull.and_then(|pull| pull.exception_in(denial.review)) {
-                    self.rulings.remove(&exception.id());
-                }
-            }
-            _ => {}
-        }
-    }
-
-    /// Where it was made, an objection ends altogether. Elsewhere it ends for the present change alone.
-    fn end_objection(&mut self, number: u64, review: u64) {
-        if self
-            .objection(review)
-            .is_some_and(|objection| objection.pull_request == number)
-        {
-            Arc::make_mut(&mut self.held)
-                .objections
-                .retain(|objection| objection.review != review);
-        } else if let Some(pull) = self.unmerged.get_mut(&number)
-            && let Some(last) = &pull.review
-        {
-            let change = last.outcome.change.digest();
-            Arc::make_mut(pull).lifted.insert(review, change);
         }
     }
 

@@ -4,6 +4,7 @@ mod answers;
 mod event;
 mod held;
 mod history;
+mod holding;
 mod json;
 mod last_review;
 mod message;

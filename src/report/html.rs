@@ -1,28 +1,19 @@
 //! The auditor's report: one file, with no script. `maud` escapes every value.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::iter::once;
-
 use jiff::{SignedDuration, Timestamp};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use strum::VariantArray;
 
 use super::escape::line;
+use super::figures::{alarms, by_tier, decisions, spend};
 use super::{AgentEntry, Inventory, notes};
-use crate::rules::{Category, Severity, Tier};
+use crate::rules::{Category, Severity};
 use crate::standing::{AgentState, BypassState};
 use crate::text::{count, listed};
 
 const EXPIRES_SOON: SignedDuration = SignedDuration::from_hours(60 * 24);
 /// The heat map is cut into tables that a browser lays out only when they come into view.
 const ROWS_A_TABLE: usize = 100;
-const TIERS: [Option<Tier>; 5] = [
-    Some(Tier::One),
-    Some(Tier::Two),
-    Some(Tier::Three),
-    Some(Tier::Four),
-    None,
-];
 
 /// The whole page.
 pub fn html(inventory: &Inventory) -> String {
@@ -77,125 +68,6 @@ fn heading(inventory: &Inventory) -> Markup {
                 ul { @for failure in failures { li { (line(failure)) } } }
             }
         }
-    }
-}
-
-/// A small table of figures under a heading.
-fn figures(title: &str, columns: &[&str], rows: Vec<Vec<String>>) -> Markup {
-    html! {
-        section {
-            h2 { (title) }
-            @if rows.is_empty() { p.quiet { "None." } } @else {
-                table.figures {
-                    thead { tr { @for column in columns { th { (column) } } } }
-                    @for row in rows { tr { @for cell in row { td { (line(&cell)) } } } }
-                }
-            }
-        }
-    }
-}
-
-fn by_tier(inventory: &Inventory) -> Markup {
-    let rows = AgentState::VARIANTS.iter().map(|state| {
-        let with = |tier| {
-            inventory
-                .agents
-                .iter()
-                .filter(|agent| agent.status.state == *state && agent.status.tier == tier)
-                .count()
-        };
-        let counts = TIERS.map(with);
-        once(state.to_string())
-            .chain(
-                counts
-                    .iter()
-                    .chain([&counts.iter().sum()])
-                    .map(usize::to_string),
-            )
-            .collect()
-    });
-    figures(
-        "Inventory",
-        &[
-            "State", "Tier 1", "Tier 2", "Tier 3", "Tier 4", "No tier", "All",
-        ],
-        rows.collect(),
-    )
-}
-
-fn decisions(inventory: &Inventory) -> Markup {
-    let rows = inventory.hours_to_decision.iter().map(|(tier, hours)| {
-        let mut sorted = hours.clone();
-        sorted.sort_by(f64::total_cmp);
-        let at = |share: usize| {
-            sorted
-                .get((sorted.len() * share).div_ceil(100).saturating_sub(1))
-                .map_or(String::new(), |hours| format!("{hours:.1} h"))
-        };
-        vec![
-            format!("Tier {tier}"),
-            sorted.len().to_string(),
-            at(50),
-            at(90),
-            at(100),
-        ]
-    });
-    figures(
-        "Time from first review to last signature",
-        &["Tier", "Merged", "Median", "90th percentile", "Longest"],
-        rows.collect(),
-    )
-}
-
-fn alarms(inventory: &Inventory) -> Markup {
-    let rows = inventory
-        .alarms
-        .iter()
-        .map(|(category, (fixed, accepted))| {
-            vec![
-                format!("{category} {}", category.title()),
-                fixed.to_string(),
-                accepted.to_string(),
-            ]
-        });
-    figures(
-        "Alarms in merged pull requests",
-        &["Category", "Fixed before merge", "Accepted"],
-        rows.collect(),
-    )
-}
-
-/// A table for each year, the latest first, with a row for each owner.
-fn spend(inventory: &Inventory) -> Markup {
-    let mut years = BTreeMap::<&str, (BTreeSet<&String>, BTreeSet<&String>)>::new();
-    for (month, owner) in inventory.spend.keys() {
-        let (months, owners) = years
-            .entry(month.split('-').next().unwrap_or_default())
-            .or_default();
-        months.insert(month);
-        owners.insert(owner);
-    }
-    let table = |year: &str, months: &BTreeSet<&String>, owners: &BTreeSet<&String>| {
-        let row = |&owner: &&String| {
-            let spent = months
-                .iter()
-                .map(|&month| inventory.spend.get(&(month.clone(), owner.clone())));
-            once(owner.clone())
-                .chain(spent.map(|usd| usd.map_or(String::new(), |usd| format!("{usd:.4}"))))
-                .collect()
-        };
-        let columns: Vec<_> = once("Owner")
-            .chain(months.iter().map(|month| month.as_str()))
-            .collect();
-        figures(
-            &format!("Model spend in {year}, in USD"),
-            &columns,
-            owners.iter().map(row).collect(),
-        )
-    };
-    html! {
-        @if years.is_empty() { (figures("Model spend", &[], Vec::new())) }
-        @for (year, (months, owners)) in years.iter().rev() { (table(year, months, owners)) }
     }
 }
 

@@ -3,6 +3,7 @@
 mod check;
 mod comment;
 pub mod escape;
+mod figures;
 mod html;
 mod inventory;
 mod markdown;
