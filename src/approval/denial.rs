@@ -62,8 +62,6 @@ pub enum DenialReason {
     OutOfOrder,
     #[error("the two roles need two people")]
     SamePerson,
-    #[error("the committee has refused this, and only the committee can change that")]
-    Refused,
 }
 
 /// A review that was meant to count, and does not.

@@ -70,13 +70,16 @@ impl Objection {
     }
 
     fn is_overruled_by(&self, approval: &Endorsement, governance: &Governance) -> bool {
-        let statement = approval.statement();
-        statement
-            .overrules
-            .iter()
-            .any(|named| named.review == self.review)
-            && approval.account.id != self.account.id
-            && self.is_in_role(statement.role, governance)
+        self.is_named_in(approval) && self.is_in_role(approval.statement().role, governance)
+    }
+
+    /// Whether another person's `approval` says that it overrules exactly this objection.
+    pub fn is_named_in(&self, approval: &Endorsement) -> bool {
+        let mut overrules = approval.statement().overrules.iter();
+        approval.account.id != self.account.id
+            && overrules.any(|named| {
+                named.review == self.review && named.login.eq_ignore_ascii_case(&self.account.login)
+            })
     }
 
     fn ended(&self, cause: WithdrawalCause) -> Withdrawal {
@@ -172,9 +175,7 @@ impl ObjectionInputs<'_> {
     /// How an objection has ended for every pull request, if it has.
     fn ending(&self, objection: &Objection) -> Option<WithdrawalCause> {
         let author = &objection.account;
-        // A team that was renamed or hidden reads as empty, which is no proof that they have left it.
-        let is_unseen = |team: &Team| self.teams.get(team).is_some_and(Vec::is_empty);
-        if self.teams_of(author).is_empty() && !objection.teams.iter().any(is_unseen) {
+        if self.author_has_left(objection) {
             return Some(WithdrawalCause::LeftTeam);
         }
         let reviews = if objection.pull_request == self.number {
@@ -194,6 +195,13 @@ impl ObjectionInputs<'_> {
             }
         }
         None
+    }
+
+    /// Whether its author is on no team that could object.
+    fn author_has_left(&self, objection: &Objection) -> bool {
+        // A team that was renamed or hidden reads as empty, which is no proof that they have left it.
+        let is_unseen = |team: &Team| self.teams.get(team).is_some_and(Vec::is_empty);
+        self.teams_of(&objection.account).is_empty() && !objection.teams.iter().any(is_unseen)
     }
 
     /// Whether the author of an objection from elsewhere has since approved this very head.

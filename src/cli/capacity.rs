@@ -29,7 +29,7 @@ pub(super) struct Capacity {
 
 impl Capacity {
     /// The tier for the statement, unless the gate would refuse it.
-    pub fn tier_to_sign(
+    pub(super) fn tier_to_sign(
         &self,
         approver: &Approver,
         case: &Case,
@@ -127,7 +127,7 @@ impl Capacity {
     }
 
     /// The role in which I sign, if it is my turn.
-    pub fn role(
+    pub(super) fn role(
         &self,
         approver: &Approver,
         case: &Case,

@@ -153,6 +153,11 @@ impl Committee {
                 "{sha:.12} changes only profiles, which cannot be ratified; sign an exception with --expires, or have them approved in a pull request"
             ));
         }
+        if bypass.is_ratified() && bypass.agents.is_empty() {
+            return refuse(format!(
+                "{sha:.12} is ratified, which is for good; a pull request can change those files again"
+            ));
+        }
         if !bypass.agents.is_empty() {
             let verb = if self.ratify {
                 "Ratifying does not cover"

@@ -72,7 +72,17 @@ impl History {
                 Arc::make_mut(&mut self.held).withdraw_raise(approval)
             }
             (Event::Withdrawn(lifted), _) => self.end_objection(number, lifted.review),
-            (Event::Overruled(overruled), _) => self.end_objection(number, overruled.review),
+            // The record is only the service's word, so the log must also hold the signed one.
+            (Event::Overruled(overruled), _) => {
+                if let (Some(objection), Some(pull)) = (self.objection(overruled.review), pull)
+                    && pull
+                        .approvals
+                        .iter()
+                        .any(|approval| objection.is_named_in(approval))
+                {
+                    self.end_objection(number, overruled.review);
+                }
+            }
             (Event::Approved(approval), Some(review)) => {
                 if let Some((raise, agents)) = raise_by(approval, &review.outcome) {
                     Arc::make_mut(&mut self.held).add_raise(&raise, agents, &review.footprint);

@@ -154,16 +154,20 @@ impl Bypass {
             if !self.was_covered_at(moment) {
                 gap_start.get_or_insert(moment);
             } else if let Some(start) = gap_start.take() {
-                let days = Days::between(start, moment);
-                // Nobody can rule on a commit before it is made, so that day is not held against it.
-                if start > self.since || days.from < days.until {
-                    gaps.push(days);
-                }
+                gaps.extend(self.ended_gap(start, moment));
             }
         }
-        if let Some(start) = gap_start.filter(|start| *start < end) {
-            gaps.push(Days::between(start, end));
+        match (gap_start, self.until) {
+            (Some(start), Some(gone)) => gaps.extend(self.ended_gap(start, gone)),
+            (Some(start), None) => gaps.push(Days::between(start, now)),
+            (None, _) => {}
         }
         gaps
+    }
+
+    /// Nobody can rule on a commit before it is made, so a gap that ends on that day is not listed.
+    fn ended_gap(&self, start: Timestamp, end: Timestamp) -> Option<Days> {
+        let days = Days::between(start, end);
+        (start > self.since || days.from < days.until).then_some(days)
     }
 }

@@ -35,8 +35,9 @@ pub fn check_ruling(
     if statement.role == Role::Committee {
         return Ok(());
     }
+    // Only the committee can ratify what it has refused.
     if bypass.refused_by().is_some() {
-        return Err(DenialReason::Refused);
+        return Err(DenialReason::WrongDecision);
     }
     let needed = needed_to_ratify(bypass, trusted);
     if !needed

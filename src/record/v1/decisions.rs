@@ -48,7 +48,7 @@ stored_enums! {
         Unsigned, Edited, Malformed(cause: String), BadSignature(cause: String), DeletedAccount,
         Bot, WrongSigner, UnlistedKey, WrongTarget, WrongDecision, Superseded, OutcomeChanged,
         NothingToSign, TierLowered, TierFour, NoReason, NotOnTeam, Opened, Contributed, Withdrawn,
-        OutOfDate, OutOfOrder, SamePerson, Refused,
+        OutOfDate, OutOfOrder, SamePerson,
     };
 }
 

@@ -125,15 +125,17 @@ async fn only_a_colleague_in_the_role_can_overrule() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn a_statement_from_another_role_overrules_nothing() {
+async fn a_statement_from_another_role_or_about_another_person_overrules_nothing() {
     let (stage, pull, review) = with_an_objection().await;
-    let mut statement = stage.statement("appsec-2", pull);
-    statement.overrules.push(countersign::approval::Overrule {
-        login: "risk-1".into(),
-        review,
-    });
-    stage.submit("appsec-2", pull, statement).await;
-    assert_eq!(stage.title(pull), OBJECTED);
+    for (signer, named) in [("appsec-2", "risk-1"), ("risk-2", "appsec-1")] {
+        let mut statement = stage.statement(signer, pull);
+        statement.overrules.push(countersign::approval::Overrule {
+            login: named.into(),
+            review,
+        });
+        stage.submit(signer, pull, statement).await;
+        assert_eq!(stage.title(pull), OBJECTED, "{signer}");
+    }
 }
 
 #[tokio::test(flavor = "multi_thread")]
