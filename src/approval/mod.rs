@@ -22,6 +22,8 @@ mod signed;
 mod snapshot;
 mod statement;
 mod tally;
+#[cfg(test)]
+mod tests;
 
 pub use account::{Account, Teams};
 pub use approvals::{Approvals, Raises, raise_by};

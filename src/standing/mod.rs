@@ -14,6 +14,8 @@ mod replay;
 mod rulings;
 mod signatures;
 mod status;
+#[cfg(test)]
+mod tests;
 mod today;
 mod trust;
 mod unapproved;

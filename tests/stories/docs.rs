@@ -8,7 +8,7 @@ fn in_checkout(path: &str) -> std::path::PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
-fn files(folder: &str, ending: &str) -> Vec<(String, String)> {
+pub fn files(folder: &str, ending: &str) -> Vec<(String, String)> {
     let paths = walkdir::WalkDir::new(in_checkout(folder))
         .into_iter()
         .flatten()
@@ -100,6 +100,18 @@ fn imports_point_down_the_layers_and_the_core_is_pure() {
                 "{path} imports {used}"
             );
         }
+        let plans = [
+            "plan",
+            "judgement",
+            "model_plan",
+            "notices",
+            "pending_records",
+            "facts",
+        ];
+        let is_pure = layer(own) > layer("git")
+            || plans
+                .iter()
+                .any(|name| path == format!("src/service/{name}.rs"));
         for impure in [
             "std::fs",
             "std::env",
@@ -107,13 +119,11 @@ fn imports_point_down_the_layers_and_the_core_is_pure() {
             "std::process",
             "::now()",
             "tokio",
+            ".await",
             "reqwest",
             "git2",
         ] {
-            assert!(
-                layer(own) <= layer("git") || !source.contains(impure),
-                "{path} uses {impure}"
-            );
+            assert!(!is_pure || !source.contains(impure), "{path} uses {impure}");
         }
     }
 }

@@ -1,7 +1,7 @@
 //! The bytes that people sign, and the log that earlier releases wrote. None of this may change.
 
 use countersign::approval::{
-    Change, Content, FileChange, Outcome, Proposal, Snapshot, Statement, Terms,
+    Change, Content, Decision, FileChange, Outcome, Proposal, Snapshot, Statement, Terms,
 };
 
 use crate::support::profiles::{leaky, of_tier};
@@ -74,6 +74,28 @@ fn the_digests_and_the_statement_have_their_documented_bytes() {
             "docs/formats.md must show:\n{text}"
         );
     }
+}
+
+#[test]
+fn each_version_two_statement_in_the_manual_reads_back_to_its_bytes() {
+    let blocks = include_str!("../../docs/formats.md").split("```");
+    let mut shown = Vec::new();
+    for block in blocks.filter_map(|block| block.split_once('\n')) {
+        if block.1.starts_with("Countersign statement v2") {
+            shown.push(block.1.parse::<Statement>().unwrap());
+        }
+    }
+    assert!(shown.iter().any(|statement| !statement.lowers.is_empty()));
+    assert!(
+        shown
+            .iter()
+            .any(|statement| !statement.overrules.is_empty())
+    );
+    assert!(
+        shown
+            .iter()
+            .any(|statement| statement.decision == Decision::Ratify)
+    );
 }
 
 /// A clone of the registry that release 0.1 wrote.

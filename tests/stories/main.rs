@@ -11,6 +11,7 @@ mod formats;
 mod gate;
 mod hostile;
 mod import;
+mod layout;
 mod models;
 mod onboarding;
 mod opinions;
