@@ -26,6 +26,7 @@ mod screens;
 mod simulation;
 mod stand_in;
 mod standing;
+mod upgrade;
 
 use std::sync::Arc;
 

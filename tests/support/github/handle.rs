@@ -65,6 +65,12 @@ impl GitHub {
         self.world().installation_tokens.clear();
     }
 
+    /// Makes `id` the next that anything gets, to go on from a history that another run wrote.
+    pub fn skip_ids_to(&self, id: u64) {
+        let mut world = self.world();
+        while world.next_id() + 1 < id {}
+    }
+
     /// A token that acts as the App, for tests that are not about authentication.
     pub fn installation_token(&self) -> String {
         self.world().issue_installation_token().0
