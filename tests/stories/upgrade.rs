@@ -18,6 +18,8 @@
 //! | 11 | `pending` is still open, and only AppSec has signed |
 
 mod takeover;
+mod tampering;
+mod version_two;
 
 use countersign::audit::{Audit, LocalClone, Pins, Replayed, tool_policy};
 use countersign::standing::status_of;
