@@ -42,7 +42,7 @@ impl Service {
         tasks.spawn(http::serve(metrics, metrics_routes));
         tasks.spawn(jobs::dispatch(shared.clone(), repos.clone()));
         let between_sweeps = Duration::from_secs(settings.sweep_seconds.into());
-        for repo in repos.iter().cloned() {
+        for repo in repos.clone() {
             let starting = shared.queue.busy();
             tasks.spawn(async move {
                 jobs::sweep(&repo).await;
