@@ -144,16 +144,28 @@ impl Mirror {
             }
         }
         let length = state.log.length;
-        *self.latest.lock() = Some(Arc::new(View { repo, state }));
-        if length >= self.saved_length.load(Ordering::Relaxed) + SAVE_EVERY.max(length / 50) {
-            tokio::task::block_in_place(|| self.save());
+        let view = Arc::new(View { repo, state });
+        let is_due =
+            length >= self.saved_length.load(Ordering::Relaxed) + SAVE_EVERY.max(length / 50);
+        // A service that says it is ready must not have to read the whole log again if it is killed.
+        if !is_first {
+            *self.latest.lock() = Some(view.clone());
         }
+        if is_due {
+            tokio::task::block_in_place(|| self.save_view(&view));
+        }
+        *self.latest.lock() = Some(view);
         Ok(())
     }
 
     /// Saves the replay for the next start, if it has moved.
     pub(super) fn save(&self) {
-        let Ok(view) = self.latest() else { return };
+        if let Ok(view) = self.latest() {
+            self.save_view(&view);
+        }
+    }
+
+    fn save_view(&self, view: &View) {
         let length = view.state.log.length;
         if self.saved_length.swap(length, Ordering::Relaxed) != length
             && let Err(error) = state::save(&view.state, &self.cache_file())
