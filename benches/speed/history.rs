@@ -314,14 +314,14 @@ fn consultation(content: Digest) -> Consultation {
 }
 
 fn approvals(subject: &Record, outcome: &Outcome) -> Vec<Endorsement> {
-    let seats = [
+    let signers = [
         ("appsec-1", Role::Appsec, "acme/appsec"),
         ("risk-1", Role::ModelRisk, "acme/model-risk"),
     ];
     let mut approvals = Vec::<Endorsement>::new();
     for (id, (login, role, team)) in
         (1..)
-            .zip(seats)
+            .zip(signers)
             .take(if outcome.tier() == Tier::Three { 2 } else { 1 })
     {
         let statement = Statement {

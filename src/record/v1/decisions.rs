@@ -38,13 +38,13 @@ stored_structs! {
         review: u64,
         account: Option<Account>,
         statement: Option<Digest>,
-        ground: Ground,
+        ground: DenialReason,
     };
 }
 
 stored_enums! {
     #[serde(rename_all = "snake_case")]
-    Ground for approval::DenialReason {
+    DenialReason for approval::DenialReason {
         Unsigned, Edited, Malformed(cause: String), BadSignature(cause: String), DeletedAccount,
         Bot, WrongSigner, UnlistedKey, WrongTarget, WrongDecision, Superseded, OutcomeChanged,
         NothingToSign, TierLowered, TierFour, NoReason, NotOnTeam, Opened, Contributed, Withdrawn,
