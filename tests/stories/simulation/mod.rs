@@ -7,6 +7,7 @@
 mod actions;
 mod ending;
 mod faults;
+mod life;
 mod oracle;
 mod world;
 
