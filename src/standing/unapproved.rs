@@ -38,9 +38,6 @@ impl Unapproved<'_> {
             (approvals, _) => (approvals.clone().err().unwrap_or_default(), None),
         };
         let paths = files.iter().map(|file| file.path.clone());
-        let written = files
-            .iter()
-            .filter(|file| file.new.is_some() && !governs(&file.path));
         let mut bypass = Bypass {
             commit: self.commit.id.clone(),
             pull_request: self.record.and_then(|record| record.pull_request),
@@ -56,7 +53,7 @@ impl Unapproved<'_> {
             since: self.time,
             until: None,
             unsigned: self.unsigned_parts(),
-            in_place: written.map(|file| file.path.clone()).collect(),
+            in_place: self.written_unsigned(),
             signatures,
             rests_on_excused: rests_on.is_empty(),
             rests_on,
@@ -72,6 +69,22 @@ impl Unapproved<'_> {
         }
         registry.bypasses.push(Arc::new(bypass));
         registry.bypasses.len() - 1
+    }
+
+    /// The paths under `profiles/` that it wrote, apart from the agents that were signed as usual.
+    fn written_unsigned(&self) -> BTreeSet<String> {
+        let mut paths = BTreeSet::new();
+        for file in self.commit.files.iter() {
+            if file.new.is_some() && !governs(&file.path) {
+                paths.insert(file.path.clone());
+            }
+        }
+        for agent in &self.verdict.proposal.agents {
+            if agent.review.is_proposed() && self.verdict.partial_approvals_of(agent).is_some() {
+                paths.remove(&agent.review.path);
+            }
+        }
+        paths
     }
 
     fn involved(&self, registry: &Registry) -> BTreeSet<u64> {
