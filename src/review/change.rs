@@ -286,7 +286,16 @@ impl Change<'_> {
             prior.is_some_and(|prior| prior.accepted.contains_key(&finding.fingerprint()))
         };
         let fails_now = review.tier.highest.is_none() && before.tier.highest.is_some();
-        if review.tier.highest > before.tier.highest {
+        // A tier that a model's standing raise gives it already is no rise.
+        let standing_raise = prior.and_then(|prior| {
+            prior
+                .raises
+                .iter()
+                .map(|raise| raise.tier)
+                .max()
+                .min(prior.tier)
+        });
+        if review.tier.highest > before.tier.highest.max(standing_raise) {
             review.involvement = Some(Involvement::Raised);
         } else if fails_now
             || review

@@ -228,3 +228,31 @@ async fn a_delegate_that_does_not_load_leaves_its_callers_review_incomplete() {
             .contains("a delegate's profile does not load")
     );
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_caller_that_a_model_put_higher_already_is_not_asked_again() {
+    let stage = Stage::new().await;
+    stage.register("back", &of_tier("back", 1)).await;
+    stage.models.reviewer_says(|| {
+        Say::raise(
+            "/description",
+            "refunds up to $50 automatically",
+            "moves-money-alone",
+        )
+    });
+    let front =
+        delegating("front", 1, "back") + "description: It refunds up to $50 automatically.\n";
+    let pull = stage.ask(writing("front", &front)).await;
+    stage
+        .signs("committee-1", "committee 2 --expires 2099-01-01")
+        .await
+        .exits(0);
+    stage.merge("admin", pull).await.unwrap();
+    stage.models.script(|_| Say::Nothing);
+
+    stage.register("back", &of_tier("back", 2)).await;
+    assert_eq!(
+        ["back", "front"].map(|name| stage.stands(name)),
+        ["approved 2", "exception 4"]
+    );
+}
