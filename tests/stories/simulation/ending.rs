@@ -114,21 +114,21 @@ impl World {
         let records = oracle::records(&self.git(), self.git().refname_to_id(LOG_REF).unwrap());
         let repeat = oracle::first_repeat(&records);
         self.require(repeat.is_none(), || format!("logged twice: {repeat:?}"));
-        let landings: Vec<_> = records
+        let merges: Vec<_> = records
             .iter()
             .filter(|(kind, ..)| kind == "merged" || kind == "unapproved")
             .collect();
-        self.require(landings.len() == self.landed.len(), || {
+        self.require(merges.len() == self.landed.len(), || {
             format!(
-                "{} landings are logged, of {}",
-                landings.len(),
+                "{} merges are logged, of {}",
+                merges.len(),
                 self.landed.len()
             )
         });
         // A green check that outlived its client's time-out can land after the log has moved on.
         let greens_are_timely = self.weather.lock().late_until.is_none();
         for ((kind, _, content), (commit, was_signed, was_rightly_green)) in
-            landings.iter().zip(&self.landed)
+            merges.iter().zip(&self.landed)
         {
             let is_right = if kind == "merged" {
                 *was_signed
@@ -139,13 +139,10 @@ impl World {
                 format!("{commit} is logged as {kind}: {content}")
             });
         }
-        let merged = landings
-            .iter()
-            .filter(|(kind, ..)| kind == "merged")
-            .count() as u64;
+        let merged = merges.iter().filter(|(kind, ..)| kind == "merged").count() as u64;
         self.seen = Seen {
             merged,
-            unapproved: landings.len() as u64 - merged,
+            unapproved: merges.len() as u64 - merged,
             records: records.len() as u64,
             ..self.seen
         };

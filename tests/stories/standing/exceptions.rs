@@ -197,3 +197,21 @@ async fn an_exception_that_could_never_be_honoured_is_not_signed() {
         .exits(1)
         .says("no Tier 4 agent");
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn an_agent_that_was_signed_as_usual_does_not_keep_an_ended_exception_in_place() {
+    let stage = Stage::new().await;
+    let both = writing("payer", &of_tier("payer", 4)).write(&path("wiki"), of_tier("wiki", 1));
+    let pull = stage.ask(both).await;
+    stage
+        .signs("committee-1", &format!("committee 1 --expires {}", day(5)))
+        .await
+        .exits(0);
+    stage.signs("appsec-1", "approve 1").await.exits(0);
+    stage.merge("admin", pull).await.unwrap();
+    assert_eq!(stage.audit_in(6).failures.len(), 1);
+    stage
+        .land(stage.ask(Commit::new().remove(&path("payer"))).await)
+        .await;
+    assert!(stage.audit_in(6).failures.is_empty());
+}
