@@ -95,7 +95,13 @@ impl World {
                 None => "a house rule",
             });
         }
-        let bypass = self.oracle.land(review, said);
+        // Whoever opened this very change cannot rule on it, whichever way it came in.
+        let mut said = said.clone();
+        if said.opened_by_committee {
+            self.committee_proposals.pop();
+        }
+        said.opened_by_committee |= self.committee_proposals.contains(&self.difference(commit));
+        let bypass = self.oracle.land(review, &said);
         self.see(bypass.map_or("a green merge", |_| "a bypass"));
         self.story
             .push(format!("  it lands as {commit:.8}, bypass {bypass:?}"));

@@ -80,6 +80,10 @@ impl World {
         let number = repo.open_pull(opener, &branch);
         self.stage.settle().await;
         said.opened_by_committee = opener == "committee-1";
+        if said.opened_by_committee {
+            let proposed = self.difference(self.stage.repo.head(number));
+            self.committee_proposals.push(proposed);
+        }
         if review.has_near_miss {
             self.see("a near miss");
         }

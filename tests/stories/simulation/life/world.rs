@@ -30,8 +30,13 @@ pub struct World {
     pub contested: BTreeSet<Name>,
     /// The agents that a raise from an earlier step may still follow. Only bypasses edit them.
     pub left_raised: BTreeSet<Name>,
+    /// The changes that the committee's member has proposed in pull requests that never landed.
+    pub committee_proposals: Vec<Difference>,
     has_models: bool,
 }
+
+/// Each changed path, with its old and new blob.
+pub type Difference = Vec<(String, git2::Oid, git2::Oid)>;
 
 impl Change {
     /// The agents that it edits, and the house rule if it edits that.
@@ -77,6 +82,7 @@ impl World {
             seen: Seen::new(),
             landed: Vec::new(),
             contested: BTreeSet::new(),
+            committee_proposals: Vec::new(),
             left_raised: BTreeSet::new(),
             has_models,
         }
@@ -198,5 +204,23 @@ impl World {
             (true, false) => commit.write(HOUSE_RULE_PATH, HOUSE_RULE),
             (false, _) => commit,
         }
+    }
+
+    /// What a commit changes.
+    pub fn difference(&self, commit: git2::Oid) -> Difference {
+        let git = git2::Repository::open(self.stage.repo.path()).unwrap();
+        let commit = git.find_commit(commit).unwrap();
+        let [old, new] = [&commit.parent(0).unwrap(), &commit].map(|side| side.tree().unwrap());
+        let diff = git.diff_tree_to_tree(Some(&old), Some(&new), None).unwrap();
+        let mut files = Vec::new();
+        for delta in diff.deltas() {
+            let (old, new) = (delta.old_file(), delta.new_file());
+            files.push((
+                new.path().unwrap().display().to_string(),
+                old.id(),
+                new.id(),
+            ));
+        }
+        files
     }
 }
